@@ -28,4 +28,6 @@ export interface RunContext {
   readonly clock: StepClock;
   readonly supervisor: Supervisor;
   readonly failedHooks: FailedHooks;
+  /** A plan adds a sentence for each sign that it may make or replace what exists already. */
+  readonly doubts: string[];
 }

@@ -1,17 +1,13 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { sensitiveOutputValues, sensitivePlanValues } from "../core/masking/marked-values.ts";
-import { MAX_PLAN_JSON_BYTES, type Report } from "../core/runs/protocol.ts";
+import { sensitiveOutputValues } from "../core/masking/marked-values.ts";
+import { MAX_DOUBT_LENGTH, MAX_DOUBTS, type Report } from "../core/runs/protocol.ts";
 import { checkOut, isInside } from "./checkout.ts";
 import type { RunContext } from "./context.ts";
 import { drive } from "./engine/drive.ts";
-import { type Engine, Versioned } from "./engine/engine.ts";
-import { extraArgs } from "./engine/layer-options.ts";
+import { makePlan, type Planned } from "./engine/make-plan.ts";
 import { moduleVersions } from "./engine/module-versions.ts";
-import { jsonIn, readOutputs } from "./engine/outputs.ts";
-import { changesIn, progressFirst } from "./engine/plan-output.ts";
 import { findPrograms } from "./engine/programs.ts";
-import { plannedVariables } from "./engine/variables.ts";
 import { RunFailure } from "./failure.ts";
 import { LayerHooks } from "./hooks/layer-hooks.ts";
 import { Masker } from "../core/masking/masker.ts";
@@ -19,9 +15,8 @@ import { maskJsonStrings } from "./masking/mask-json.ts";
 import { profileSecrets } from "./masking/task-secrets.ts";
 import { redirectRemoteStateReads } from "./remote-state-reads.ts";
 import { PLAN_JSON_FILE, uploadSavedPlan } from "./saved-plan.ts";
-import type { StateHome } from "./state/backend.ts";
 import { heldLock } from "./state/held-lock.ts";
-import { addressOf, initialise, surroundings } from "./state/initialise.ts";
+import { initialise, surroundings } from "./state/initialise.ts";
 import { planOnStandIn } from "./state/new-workspace.ts";
 import { prepareUnit } from "./terragrunt/prepare-unit.ts";
 import { refuseWithheldOutputs } from "./withheld-outputs.ts";
@@ -61,11 +56,12 @@ export async function planLayer(context: RunContext): Promise<Report> {
       ]),
     ),
   );
+  const doubts = context.doubts.slice(0, MAX_DOUBTS).map((doubt) => masker.mask(doubt).slice(0, MAX_DOUBT_LENGTH));
   const report = { outcome: "planned", engineVersion, stateAddress, outputs, mocked, modules, lock } as const;
   // These hooks come after every upload, so that they can change neither what is judged nor what is applied.
   const finish = async (savedPlanSha256?: string): Promise<Report> => {
     await hooks.afterPlan({ TOSTADA_PLAN_JSON: maskedJson }, { engine, variableArgs: planned.variables.args });
-    return { ...report, savedPlanSha256, failedHooks: failedHooks.forReport() };
+    return { ...report, ...(doubts.length > 0 && { doubts }), savedPlanSha256, failedHooks: failedHooks.forReport() };
   };
   if (!job.keepPlan) return finish();
 
@@ -100,55 +96,4 @@ function maskerOf(secrets: readonly string[]): Masker {
   const masker = new Masker();
   masker.addSecrets(secrets);
   return masker;
-}
-
-type Planned = Awaited<ReturnType<typeof makePlan>>;
-
-async function makePlan(engine: Engine, args: readonly string[], home: StateHome, hooks: LayerHooks) {
-  const { job, paths, log, masker } = engine.context;
-  const stateAddress = await addressOf(engine, home);
-  log.note(
-    `Planning${job.destroy ? " the destruction" : ""} with ${engine.named(engine.programs.pinned.version)} on ${stateAddress}`,
-  );
-  const outputs = await readOutputs(engine);
-
-  const stdout = progressFirst(log.stream());
-  const own = [
-    ...(job.destroy ? ["-destroy"] : []),
-    "-input=false",
-    "-no-color",
-    "-lock=false",
-    `-out=${paths.planFile}`,
-  ];
-  const given = [...args.filter((arg) => !/^--?(detailed-exitcode|json)$/.test(arg)), ...engine.varFileArgs];
-  const variables = plannedVariables(engine, given);
-  await hooks.checkCode({ engine, variableArgs: variables.args });
-  await engine.run(["plan", ...given, ...extraArgs(engine.context, "plan"), ...own], { stdout });
-
-  const show = (...flags: string[]) =>
-    engine.capture(["show", "-no-color", ...flags, ...engine.earlyVarArgs, paths.planFile]);
-  const json = jsonIn(await show("-json"));
-  if (Buffer.byteLength(json) > MAX_PLAN_JSON_BYTES) {
-    throw new RunFailure(
-      "engine",
-      `The plan is larger than ${MAX_PLAN_JSON_BYTES / 2 ** 20} MiB as JSON. Split the layer.`,
-    );
-  }
-  const plan: unknown = JSON.parse(json);
-  const engineVersion = engine.named(Versioned.parse(plan).terraform_version);
-  const sensitive = sensitivePlanValues(plan);
-  masker.addSensitive(sensitive);
-  const text = changesIn(stdout.release()) ?? (await show());
-  return {
-    engine,
-    engineVersion,
-    stateAddress,
-    newWorkspace: home.newWorkspace,
-    managed: home.managed,
-    variables,
-    outputs,
-    json,
-    text,
-    sensitive,
-  };
 }

@@ -59,7 +59,10 @@ export async function run(): Promise<number> {
   const log = new RunLog(masker, (index, text) => gateway.upload({ name: "log", index }, text));
   const failedHooks = new FailedHooks(masker);
   const clock = new StepClock();
-  const report = await perform({ job, gateway, masker, log, clock, supervisor, failedHooks }, env.TOSTADA_WORK_DIR);
+  const report = await perform(
+    { job, gateway, masker, log, clock, supervisor, failedHooks, doubts: [] },
+    env.TOSTADA_WORK_DIR,
+  );
   await log.close();
   await gateway.upload({ name: "report" }, JSON.stringify(report));
   logLifecycle(

@@ -8,7 +8,8 @@ import type { Run } from "../../core/runs/run.ts";
 import { inParallel } from "../in-parallel.ts";
 import type { Ports } from "../ports.ts";
 import { Refusal } from "../refusal.ts";
-import { inheritedSecrets, readOutputs } from "./outputs.ts";
+import { handOver } from "./hand-over.ts";
+import { inheritedSecrets } from "./outputs.ts";
 
 type JobPorts = Ports<"deployment" | "bucket" | "stateBucket">;
 
@@ -51,14 +52,4 @@ export async function jobFor(ports: JobPorts, run: Run, packs: number): Promise<
     destroy: run.destroy && true,
     correlationId: run.correlationId,
   };
-}
-
-async function handOver({ bucket }: JobPorts, upstream: Run["upstreams"][number]): Promise<Job["upstreams"][number]> {
-  const { id, path, withSensitive } = upstream;
-  const all = Object.entries({
-    ...(await readOutputs(bucket, upstream.earlier)),
-    ...(await readOutputs(bucket, upstream.outputs)),
-  });
-  const withheld = all.filter(([, { sensitive }]) => sensitive && !withSensitive).map(([name]) => name);
-  return { id, path, withheld, outputs: Object.fromEntries(all.filter(([name]) => !withheld.includes(name))) };
 }

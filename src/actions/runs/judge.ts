@@ -121,6 +121,7 @@ async function readPlan(
     engineVersion: report.engineVersion,
     modules: bounded(report.modules ?? {}),
     mocked: report.mocked.slice(0, MOST_ENTRIES),
+    doubts: report.doubts,
     stateAddress: report.stateAddress,
     savedPlanSha256: report.savedPlanSha256,
     outputs: outputsKey,

@@ -14,6 +14,8 @@ export interface GitRemote {
   head(ref: string): Promise<string | undefined>;
   /** The ref's present commit, without its history. */
   fetch(ref: string): Promise<{ commit: string; tree: Tree }>;
+  /** One commit by its id, as a submodule names it. */
+  fetchCommit(commit: string): Promise<Tree>;
   /**
    * Merges the present commit of `headRef` into exactly `base.commit`, wherever `base.ref` is by now. A host
    * can write that ref after it has told of the commit, so it gets some seconds to arrive at `announced`.
@@ -90,6 +92,12 @@ export function gitRemote(url: string, token: string, limits = LIMITS): GitRemot
           return { commit, tree: treeOf(await entriesOf(store, commit), store.read) };
         }),
       ),
+    fetchCommit: (commit) =>
+      attempt(`fetch commit ${commit}`, async () => {
+        const store = await open();
+        await store.download(commit, 1);
+        return treeOf(await entriesOf(store, commit), store.read);
+      }),
     merge: (base, headRef, announced) =>
       attempt(`merge ${headRef} into ${base.ref}`, () =>
         withHead(

@@ -11,4 +11,26 @@ export interface Tree {
   readSync?(path: string): Uint8Array;
   /** In bytes. Where a tree can offer it, a file past a limit is refused without being read. */
   size?(path: string): number;
+  /** The submodules that were fetched, at any depth, by path. Their files are in `files`, and their own entries are not. */
+  readonly submodules?: ReadonlyMap<string, Submodule>;
+  /** The files that Git LFS keeps, by path. `blobId` names the pointer. */
+  readonly lfs?: ReadonlyMap<string, LfsObject>;
+  /** The submodules and LFS files that a clone would have and Tostada cannot get, each with the cause and the way on. */
+  readonly missing?: ReadonlyMap<string, string>;
+}
+
+export interface Submodule {
+  readonly commit: string;
+  /** Absolute, and without credentials. */
+  readonly url: string;
+  /** That commit as git stores it, with paths from the submodule's root. */
+  readonly tree: Tree;
+}
+
+export interface LfsObject {
+  /** The SHA-256 of the content. */
+  readonly oid: string;
+  readonly size: number;
+  /** Fails at its end unless the content has that hash and size. */
+  open(): Promise<AsyncIterable<Uint8Array>>;
 }

@@ -5,6 +5,7 @@ import { Hooks } from "../config/hooks.ts";
 import { LayerDefinition } from "../discovery/catalogue.ts";
 import { Outputs } from "../plans/plan.ts";
 import { StepTimes } from "./timings.ts";
+import { JobUpstream, UpstreamReport } from "./upstreams.ts";
 
 export const Phase = z.enum(["plan", "apply"]);
 export type Phase = z.infer<typeof Phase>;
@@ -53,9 +54,7 @@ export const Job = z.object({
   /** How many packs (gzipped tar files) make up the checkout. None for an apply, whose saved plan holds its files. */
   packs: z.int(),
   /** The outputs of each layer in `layer.reads`, by id; empty where it has none yet. None for an apply. */
-  upstreams: z.array(
-    z.object({ id: z.string(), path: z.string(), outputs: Outputs, withheld: z.array(z.string()).optional() }),
-  ),
+  upstreams: z.array(JobUpstream),
   /** The JSON text of each value that the layer consumes, by variable. An apply gets those of its plan. */
   values: z.record(z.string(), z.string()).optional(),
   /** Upstreams' sensitive values that the layer is given, or was given earlier and may still have in its state. */
@@ -104,6 +103,8 @@ export const LinkRequest = z.object({ runId: RunId, token: z.string().max(200), 
 export const LinkResponse = z.object({ url: z.string() });
 
 export const MAX_MESSAGE_LENGTH = 4000;
+export const MAX_DOUBTS = 5;
+export const MAX_DOUBT_LENGTH = 1000;
 export const MAX_REPORT_BYTES = 4 * 1024 * 1024;
 export const MAX_PLAN_JSON_BYTES = 128 * 1024 * 1024;
 
@@ -115,6 +116,8 @@ export const FailureCause = z.enum([
   "timeout",
   /** The layer has no place to keep state that outlasts the task. */
   "no-state",
+  /** Tostada cannot give the engine what a clone would. The message has the cause and the way on. */
+  "refused",
   /** The engine's own lock is held; the message gives its id, holder and age. */
   "locked",
   /** A hook that blocks did not pass. */
@@ -123,6 +126,9 @@ export const FailureCause = z.enum([
   "stale",
 ]);
 export type FailureCause = z.infer<typeof FailureCause>;
+
+/** These show as `blocked`, not `failed`: the engine found nothing wrong with the code. */
+export const isBlocking = (cause: FailureCause): boolean => cause === "no-state" || cause === "refused";
 
 /** The engine's own lock on a state. `createdAt` is in epoch milliseconds, and absent where the lock does not say. */
 export const EngineLock = z.object({
@@ -147,8 +153,9 @@ export const Report = z.discriminatedUnion("outcome", [
     stateAddress: z.string().min(1).max(1000),
     /** The outputs in the state as it is now. */
     outputs: Outputs,
-    /** The `dependency` blocks for which Terragrunt used mock values. */
-    mocked: z.array(z.string().max(200)).max(200),
+    ...UpstreamReport.shape,
+    /** Signs that the plan may make or replace what exists already. With one, its changes wait for a person. */
+    doubts: z.array(z.string().max(MAX_DOUBT_LENGTH)).max(MAX_DOUBTS).optional(),
     savedPlanSha256: z.string().length(64).optional(),
     /** What each module source in another repository or a registry resolved to: a commit or a version. */
     modules: z.record(z.string().max(1000), z.string().max(200)).optional(),

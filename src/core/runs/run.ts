@@ -21,6 +21,7 @@ export const PlanFacts = z.object({
   provisioners: z.record(z.string(), z.string()),
   modules: z.record(z.string(), z.string()),
   mocked: z.array(z.string()),
+  doubts: z.array(z.string()).optional(),
   stateAddress: z.string(),
   stateIsEmpty: z.boolean(),
   /** Whether the state would hold a resource after the apply. */

@@ -13,6 +13,7 @@ const TROUBLES: Partial<Record<WaitCode, NoticeKind>> = {
   "check-failed": "blocked",
   broken: "blocked",
   "no-state": "blocked",
+  refused: "blocked",
   "shared-state": "blocked",
   "state-in-doubt": "blocked",
   mocked: "blocked",

@@ -1,6 +1,7 @@
 import { publishedAfter } from "../contracts/published.ts";
 import { listOutcomes } from "../checks/outcome.ts";
 import { provenBy } from "../promotion/proofs.ts";
+import { isBlocking } from "../runs/protocol.ts";
 import type { PlanFacts, Run, RunResult } from "../runs/run.ts";
 import { afterDestructionRun } from "./after-destruction.ts";
 import { type Failed, KEEPS_VANISHING, planFrom, setBack } from "./run-ends.ts";
@@ -200,7 +201,11 @@ function failureOf({ id, fingerprint, basis }: Run, { message }: Failed): NonNul
 }
 
 function planFailed(layer: Layer, run: Run, result: Failed): Layer {
-  const planFailure = { ...failureOf(run, result), blocks: result.cause === "no-state" };
+  const planFailure = {
+    ...failureOf(run, result),
+    blocks: isBlocking(result.cause),
+    isRefusal: result.cause === "refused" || undefined,
+  };
   return { ...answered(layer, run), planFailure, setbacks: 0 };
 }
 

@@ -33,6 +33,7 @@ const CHECKED: readonly WaitCode[] = [
   "plan-failed",
   "state-in-doubt",
   "no-state",
+  "refused",
   "contract-broken",
 ];
 

@@ -34,6 +34,7 @@ const ENDED_BY = {
   broken: "person",
   "no-profile": "person",
   "no-state": "person",
+  refused: "person",
   "shared-state": "person",
   "state-in-doubt": "person",
   mocked: "person",

@@ -183,7 +183,7 @@ export const Layer = Scheduled.extend({
     .optional(),
   lastRun: z.object({ id: z.string(), endedAt: z.number() }).optional(),
   plan: LayerPlan.optional(),
-  planFailure: Failure.extend({ blocks: z.boolean() }).optional(),
+  planFailure: Failure.extend({ blocks: z.boolean(), isRefusal: z.boolean().optional() }).optional(),
   applyFailure: Failure.optional(),
   reviews: z.array(Review),
   /** Nobody with the right to create stood behind it, and it came into sync with nothing to apply. */

@@ -86,7 +86,7 @@ function afterFailedPlan(layer: Layer, failure: NonNullable<Layer["planFailure"]
     const reason = `The apply failed: ${layer.applyFailure.message}\n\nThe plan after it failed too: ${failure.message}`;
     return wait("apply-failed", reason);
   }
-  if (failure.blocks) return wait("no-state", failure.message);
+  if (failure.blocks) return wait(failure.isRefusal ? "refused" : "no-state", failure.message);
   const upstream = around.unreadyUpstream?.name;
   if (upstream === undefined) return wait("plan-failed", `The plan failed: ${failure.message}`);
   return wait("deferred", `It cannot be planned until ${upstream} is applied. The plan said: ${failure.message}`);

@@ -1,3 +1,4 @@
+import { isBlocking } from "../runs/protocol.ts";
 import { type Lack, lackOf, pinned } from "../contracts/supplies.ts";
 import type { StoreEntry } from "../store/entry.ts";
 import type { PreviewSupplies } from "./preview-supplies.ts";
@@ -189,6 +190,6 @@ export function previewAfterRun(held: Preview, run: Run, result: RunResult, now:
   const failure =
     cause === "engine" && missing.length > 0
       ? { state: "deferred" as const, message: deferral }
-      : { state: cause === "no-state" ? ("blocked" as const) : ("failed" as const), message };
+      : { state: isBlocking(cause) ? ("blocked" as const) : ("failed" as const), message };
   return { ...preview, setbacks: 0, result: { ...made, failure: { ...failure, hasFindings } } };
 }

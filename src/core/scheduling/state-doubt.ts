@@ -4,7 +4,7 @@ import type { Layer } from "./layer.ts";
 /** Why applying this plan could make a second copy of resources that exist, or undefined if there is no such sign. */
 export function stateDoubt(
   { state, movedFrom, definition, forgottenBy }: Pick<Layer, "state" | "movedFrom" | "definition" | "forgottenBy">,
-  plan: Pick<PlanFacts, "hasChanges" | "stateAddress" | "stateIsEmpty">,
+  plan: Pick<PlanFacts, "hasChanges" | "doubts" | "stateAddress" | "stateIsEmpty">,
 ): string | undefined {
   if (!plan.hasChanges) return undefined;
   if ((state?.hasResources || state?.mayHaveResources) && state.address !== plan.stateAddress) {
@@ -16,6 +16,7 @@ export function stateDoubt(
   if (state?.hasResources && plan.stateIsEmpty) {
     return `Its state at ${plan.stateAddress} held resources and is now empty. Restore an earlier version of the state.`;
   }
+  if (plan.doubts?.length) return plan.doubts.join(" ");
   if (movedFrom && plan.stateIsEmpty && definition.stateName === undefined) {
     return (
       `Its state is empty, and it may be ${movedFrom.layer} under a new name, whose resources still exist. ` +

@@ -13,6 +13,7 @@ const WAITS = {
   broken: "blocked",
   "no-profile": "blocked",
   "no-state": "blocked",
+  refused: "blocked",
   deferred: "blocked",
   "shared-state": "blocked",
   "state-in-doubt": "blocked",

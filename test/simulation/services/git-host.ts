@@ -120,6 +120,7 @@ export class GitHost {
     const git: GitRemote = {
       head: () => call("read", "head", () => this.head.id),
       fetch: () => call("read", "fetch", () => ({ commit: this.head.id, tree: treeOf(this.head.files) })),
+      fetchCommit: () => Promise.reject(new Error("The simulated repository has no submodules.")),
       merge: (base, headRef) =>
         call("read", `merge ${headRef}`, () => {
           const pull = numbered(Number(headRef.split("/")[2]));

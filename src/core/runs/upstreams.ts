@@ -1,0 +1,17 @@
+import { z } from "zod";
+import { Outputs } from "../plans/plan.ts";
+
+/** What a runner is told of a layer whose outputs its own layer reads. */
+export const JobUpstream = z.object({
+  id: z.string(),
+  path: z.string(),
+  outputs: Outputs,
+  withheld: z.array(z.string()).optional(),
+});
+export type JobUpstream = z.infer<typeof JobUpstream>;
+
+/** What a plan reports of the upstream values that it was made with. */
+export const UpstreamReport = z.object({
+  /** The `dependency` blocks for which Terragrunt used mock values. */
+  mocked: z.array(z.string().max(200)).max(200),
+});

@@ -1,0 +1,77 @@
+import { sensitivePlanValues } from "../../core/masking/marked-values.ts";
+import type { Outputs } from "../../core/plans/plan.ts";
+import { MAX_PLAN_JSON_BYTES } from "../../core/runs/protocol.ts";
+import { RunFailure } from "../failure.ts";
+import type { LayerHooks } from "../hooks/layer-hooks.ts";
+import type { StateHome } from "../state/backend.ts";
+import { addressOf } from "../state/initialise.ts";
+import { type Engine, Versioned } from "./engine.ts";
+import { extraArgs } from "./layer-options.ts";
+import { jsonIn, readOutputs } from "./outputs.ts";
+import { changesIn, progressFirst } from "./plan-output.ts";
+import { type PlannedVariables, plannedVariables } from "./variables.ts";
+
+export interface Planned extends Pick<StateHome, "newWorkspace" | "managed"> {
+  readonly engine: Engine;
+  readonly engineVersion: string;
+  readonly stateAddress: string;
+  readonly variables: PlannedVariables;
+  readonly outputs: Outputs;
+  readonly json: string;
+  readonly text: string;
+  readonly sensitive: string[];
+}
+
+export async function makePlan(
+  engine: Engine,
+  args: readonly string[],
+  home: StateHome,
+  hooks: LayerHooks,
+): Promise<Planned> {
+  const { job, paths, log, masker } = engine.context;
+  const stateAddress = await addressOf(engine, home);
+  log.note(
+    `Planning${job.destroy ? " the destruction" : ""} with ${engine.named(engine.programs.pinned.version)} on ${stateAddress}`,
+  );
+  const outputs = await readOutputs(engine);
+
+  const stdout = progressFirst(log.stream());
+  const own = [
+    ...(job.destroy ? ["-destroy"] : []),
+    "-input=false",
+    "-no-color",
+    "-lock=false",
+    `-out=${paths.planFile}`,
+  ];
+  const given = [...args.filter((arg) => !/^--?(detailed-exitcode|json)$/.test(arg)), ...engine.varFileArgs];
+  const variables = plannedVariables(engine, given);
+  await hooks.checkCode({ engine, variableArgs: variables.args });
+  await engine.run(["plan", ...given, ...extraArgs(engine.context, "plan"), ...own], { stdout });
+
+  const show = (...flags: string[]) =>
+    engine.capture(["show", "-no-color", ...flags, ...engine.earlyVarArgs, paths.planFile]);
+  const json = jsonIn(await show("-json"));
+  if (Buffer.byteLength(json) > MAX_PLAN_JSON_BYTES) {
+    throw new RunFailure(
+      "engine",
+      `The plan is larger than ${MAX_PLAN_JSON_BYTES / 2 ** 20} MiB as JSON. Split the layer.`,
+    );
+  }
+  const plan: unknown = JSON.parse(json);
+  const engineVersion = engine.named(Versioned.parse(plan).terraform_version);
+  const sensitive = sensitivePlanValues(plan);
+  masker.addSensitive(sensitive);
+  const text = changesIn(stdout.release()) ?? (await show());
+  return {
+    engine,
+    engineVersion,
+    stateAddress,
+    newWorkspace: home.newWorkspace,
+    managed: home.managed,
+    variables,
+    outputs,
+    json,
+    text,
+    sensitive,
+  };
+}
