@@ -116,6 +116,8 @@ export const RunOrder = z.object({
   isOfAppliedCode: z.boolean().optional(),
   /** For a run with the apply role that only removes the engine's lock with this id. */
   unlock: z.string().optional(),
+  /** For a run with the plan role that only reads the state's outputs, for the layers that use them. */
+  outputsOnly: z.boolean().optional(),
   /** For a run of a removed layer: when its destruction was asked for, and the kept packs that stand in for `snapshot`. */
   destroy: z.object({ requestedAt: z.number(), packs: z.array(z.string()) }).optional(),
   /** For an apply. */
