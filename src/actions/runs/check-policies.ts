@@ -24,12 +24,13 @@ export function checkPolicies(
   let parsed: unknown;
   const plan = (): unknown => (parsed ??= JSON.parse(json));
   const { repository, layer, pullRequest = null } = run.target;
-  const { path, workspace = "default" } = run.definition;
+  const { path, workspace = "default", variant = "default" } = run.definition;
   const tostada = {
     repository,
     layer,
     path,
     workspace,
+    variant,
     profile: run.profile,
     pull_request: pullRequest,
     destroy: run.destroy !== undefined,

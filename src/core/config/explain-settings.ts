@@ -131,7 +131,15 @@ function versions(layer: LayerDefinition, rules: readonly OperatorRule[], defaul
   return [...rows("terragrunt", layer.versions?.terragrunt), ...rows(under, layer.versions?.engine)];
 }
 
-function ofRepository({ name, workspace, varFiles, stateName, options = {}, hooks = {} }: LayerDefinition): Setting[] {
+function ofRepository({
+  name,
+  workspace,
+  variant,
+  varFiles,
+  stateName,
+  options = {},
+  hooks = {},
+}: LayerDefinition): Setting[] {
   const args = Object.entries(options.args ?? {}).map(([command, list]) => [
     `args.${command}`,
     list?.map((arg) => (arg.startsWith("-") ? arg.replace(/[=\s].*/s, "=…") : "…")).join(" "),
@@ -139,6 +147,7 @@ function ofRepository({ name, workspace, varFiles, stateName, options = {}, hook
   const values = {
     name,
     workspace,
+    variant,
     varFiles: varFiles.join(", "),
     state: stateName,
     backendFiles: options.backendFiles?.join(", "),

@@ -27,11 +27,14 @@ const Glob = Path.refine(
   "a glob can use *, **, ?, [a-z] and {a,b} with up to 256 alternatives, but no leading ! and no +(a|b)",
 );
 
-const WORKSPACE_NAME = /^\w[\w.-]{0,89}$/;
+const Names = z
+  .array(z.string().regex(/^\w[\w.-]{0,89}$/, "expected up to 90 letters, digits or . - _"))
+  .min(1)
+  .max(200);
 
 const Rule = z.strictObject({
-  match: Glob.refine((match) => !match.endsWith("@"), "expected the name of a workspace after @").describe(
-    "A glob with `*`, `**`, `?`, `[a-z]` and `{a,b}`, for layers' ids or paths. With no wildcard it also declares the directory a layer, even after a glob that ignores it, and `app@prod` declares that workspace.",
+  match: Glob.refine((match) => !match.endsWith("@"), "expected the name of a workspace or variant after @").describe(
+    "A glob with `*`, `**`, `?`, `[a-z]` and `{a,b}`, for layers' ids or paths. With no wildcard it also declares the directory a layer, even after a glob that ignores it, and `app@prod` declares that workspace, or that variant where the directory has `variants`.",
   ),
   ignore: z.boolean().optional().meta({ description: "The layers are not run.", default: false }),
   name: z
@@ -42,12 +45,12 @@ const Rule = z.strictObject({
   engine: Engine.optional().describe(
     "The engine to run. For a Terragrunt unit, the one underneath. Without it, what the code suggests, or else OpenTofu.",
   ),
-  workspaces: z
-    .array(z.string().regex(WORKSPACE_NAME, "expected up to 90 letters, digits or . - _"))
-    .min(1)
-    .max(200)
-    .optional()
-    .describe("One layer for each, with the id `path@workspace`. `default` is the layer `path`."),
+  workspaces: Names.optional().describe(
+    "One layer for each, with the id `path@workspace`. `default` is the layer `path`.",
+  ),
+  variants: Names.optional().describe(
+    "One layer for each, with the id `path@variant`, and no workspace selected. Give each its own state with `$variant` in `backendFiles` or `backend`. `default` is the layer `path`. It replaces an earlier rule's `workspaces`, and the other way round.",
+  ),
   varFiles: z
     .array(Path)
     .optional()
@@ -61,7 +64,7 @@ const Rule = z.strictObject({
     .array(Glob)
     .optional()
     .describe(
-      "Layers to apply first: ids, paths, names or globs. A path with workspaces means the layer's own workspace, or else all of them.",
+      "Layers to apply first: ids, paths, names or globs. A path with workspaces or variants means the one named like the layer's own, or else all of them.",
     ),
   watch: z.array(Glob).optional().describe("More inputs: files, directories or globs."),
   stateName: Path.optional().describe(
@@ -79,7 +82,12 @@ export type Rule = z.output<typeof Rule>;
 
 export const RepositoryFile = z.strictObject({
   layers: z
-    .array(Rule)
+    .array(
+      Rule.refine((rule) => !(rule.workspaces && rule.variants), {
+        path: ["variants"],
+        error: "a rule can have `workspaces` or `variants`, but not both",
+      }),
+    )
     .max(10_000)
     .nullish()
     .transform((rules) => rules ?? [])

@@ -36,6 +36,8 @@ export const LayerDefinition = z.object({
   /** From `tostada.yaml`: what people call the layer. Its id stays its identity. */
   name: z.string().optional(),
   workspace: z.string().optional(),
+  /** Tells apart the layers of one directory, as a workspace does, but none is selected. */
+  variant: z.string().optional(),
   /** Passed as `-var-file`; from the repository root. */
   varFiles: z.array(z.string()),
   /** Absent when the repository says nothing of them. */

@@ -2,7 +2,7 @@ import { groupBy } from "../group-by.ts";
 import { HOLE } from "../hcl/value.ts";
 import type { Dependency, Survey } from "./draft.ts";
 import { whyNot } from "./file-reader.ts";
-import type { Edge, Layer } from "./layer.ts";
+import { type Edge, type Layer, nearest } from "./layer.ts";
 import { childOf, fits, isWithin, parentOf, resolve, shown } from "./paths.ts";
 import type { Rules } from "./rules.ts";
 import { problemAt } from "./source.ts";
@@ -117,10 +117,4 @@ export class DependencyEdges {
     if (!found) this.searches.set(key, (found = this.layers.filter(test)));
     return found;
   }
-}
-
-/** Of a directory's layers, the one in the same workspace, or else all. */
-function nearest(layer: Layer, all: Layer[] | undefined): Layer[] | undefined {
-  const sameWorkspace = all?.filter(({ workspace }) => workspace === layer.workspace);
-  return sameWorkspace?.length ? sameWorkspace : all;
 }

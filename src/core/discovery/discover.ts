@@ -18,6 +18,7 @@ import type { ParseCache } from "./parse-cache.ts";
 import { REPOSITORY_FILE } from "./paths.ts";
 import type { Rules } from "./rules.ts";
 import type { Setup } from "./setup.ts";
+import { checkVariantStates } from "./shared-states.ts";
 import { findUnits } from "./terragrunt/find-units.ts";
 import { Watcher } from "./watcher.ts";
 
@@ -108,6 +109,7 @@ async function catalogueOf(
   const stateNameOf = (layer: Layer): string | undefined =>
     layer.settings.stateName && rules?.expand(layer.settings.stateName.value, layer);
   const layers = checkNames(found, general, stateNameOf).toSorted((a, b) => (a.id < b.id ? -1 : 1));
+  await checkVariantStates(layers);
   const { edges, contracts } = await linkLayers(survey, layers, units, rules);
   if (onSetup)
     for (const { id, draft } of layers) onSetup(id, draft.setup?.() ?? { backend: undefined, providers: [] });
@@ -124,7 +126,7 @@ async function catalogueOf(
 }
 
 function definitionOf(
-  { id, path, engine, workspace, given: { varFiles, options }, versions, stack, settings, draft }: Layer,
+  { id, path, engine, workspace, variant, given: { varFiles, options }, versions, stack, settings, draft }: Layer,
   edges: readonly Edge[],
   contracts: Contracts | undefined,
   stateName: string | undefined,
@@ -137,6 +139,7 @@ function definitionOf(
     engine,
     ...(settings.name && { name: settings.name.value }),
     ...(workspace !== undefined && { workspace }),
+    ...(variant !== undefined && { variant }),
     varFiles,
     ...(versions && { versions }),
     ...(options && fitsInDefinition(options) && { options }),

@@ -69,6 +69,6 @@ function arrowsTo(layer: LayerDefinition): Arrow[] {
   }));
 }
 
-function labelOf({ name, workspace }: LayerDefinition): string | undefined {
-  return name === undefined ? undefined : name + (workspace ? `@${workspace}` : "");
+function labelOf({ name, id, path }: LayerDefinition): string | undefined {
+  return name === undefined ? undefined : name + id.slice(path.length);
 }

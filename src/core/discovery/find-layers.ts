@@ -40,7 +40,7 @@ export async function findLayers(search: Search, { units, stackProblems }: Units
     const { path, stack } = unit;
     if (!isDeclared(path) && unit.role !== "unit") continue;
     for (const { name, settings } of namesAt(path)) {
-      const draft = name.workspace === undefined ? unit : await unit.draftFor(name);
+      const draft = name.id === path ? unit : await unit.draftFor(name);
       const leftOut =
         draft.leftOut ?? (!isDeclared(path) && roots.isSample(stack ?? path) ? sampleNote(path) : undefined);
       if (leftOut) general.notes.push(leftOut);
@@ -61,8 +61,8 @@ export async function findLayers(search: Search, { units, stackProblems }: Units
   const total = candidates.flat().length;
   checkLimit(layers.length + total, LIMITS.layers, "layers");
   const plain: Layer[] = [];
-  for (const variants of candidates) {
-    const all = variants.map((variant) => ({ ...variant, given: survey.given(variant.name) }));
+  for (const siblings of candidates) {
+    const all = siblings.map((sibling) => ({ ...sibling, given: survey.given(sibling.name) }));
     const allFiles = all.flatMap(({ given }) => filesOf(given));
     for (const { name, settings, given } of all) {
       const layer = await onceLoaded(() => plainLayer(survey, name, settings, given, allFiles));
@@ -87,6 +87,12 @@ export async function findLayers(search: Search, { units, stackProblems }: Units
     if (rules) general.problems.push(rules.problemAt(rule, `${shown(path)} ${hint}`, "match"));
   }
   for (const [index, layer] of layers.entries()) {
+    const { workspace, settings, draft } = layer;
+    // The rule names the layer by its id, so it came too late to decide what the directory's layers are.
+    if (workspace !== undefined && settings.variants)
+      draft.findings.breaks(
+        settings.variants.problem(`\`variants\` belongs in a rule that matches ${shown(layer.path)}, with no @`),
+      );
     await onceLoaded(() => watchTestModules(survey, layer));
     addInputs(search, layer);
     checkGiven(survey, layer);

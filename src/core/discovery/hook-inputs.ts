@@ -30,8 +30,17 @@ function wordsOf({ run = "", args = [] }: Hook): string[] {
   return words.map((word) => word.replace(/^-[\w-]+=/, ""));
 }
 
-function watchNamed({ watcher }: Survey, { path, workspace = "default", draft }: Layer, word: string): void {
-  const known: Record<string, string> = { TOSTADA_ROOT: ROOT, TOSTADA_LAYER_PATH: path, TOSTADA_WORKSPACE: workspace };
+function watchNamed(
+  { watcher }: Survey,
+  { path, workspace = "default", variant = "default", draft }: Layer,
+  word: string,
+): void {
+  const known: Record<string, string> = {
+    TOSTADA_ROOT: ROOT,
+    TOSTADA_LAYER_PATH: path,
+    TOSTADA_WORKSPACE: workspace,
+    TOSTADA_VARIANT: variant,
+  };
   const text = word
     .replaceAll(/\$(?:\{(\w+)\}|(\w+))/g, (_, braced?: string, bare?: string) => {
       const name = braced ?? bare ?? "";

@@ -23,7 +23,7 @@ export function checkNames(
     else if (Buffer.byteLength(id) > LIMITS.idBytes) refuse(`it is longer than ${LIMITS.idBytes} bytes`);
     else {
       kept.push(layer);
-      const message = `${shown(id)} is the id of both a directory and a workspace; rename one`;
+      const message = `${shown(id)} is the id of both a directory and a workspace or variant; rename one`;
       if (twin) layer.draft.findings.breaks({ file: twin.path, line: 1, message });
     }
   }

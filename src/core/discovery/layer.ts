@@ -24,3 +24,9 @@ export interface Edge {
   readonly isContract?: boolean;
   problem(message: string): Problem;
 }
+
+/** Of a directory's layers, the one whose workspace or variant is named like this layer's, or else all. */
+export function nearest(layer: Layer, all: Layer[] | undefined): Layer[] | undefined {
+  const alike = all?.filter(({ workspace, variant }) => (workspace ?? variant) === (layer.workspace ?? layer.variant));
+  return alike?.length ? alike : all;
+}

@@ -10,6 +10,7 @@ export interface LayerName {
   readonly id: string;
   readonly path: string;
   readonly workspace?: string;
+  readonly variant?: string;
 }
 
 /** What the matching rules give to a key, and a way to report on it or on one of its items. */
@@ -34,7 +35,7 @@ export const hasWildcard = (glob: string): boolean => /[*?[{]/.test(glob);
 
 /** Applies the rules of `tostada.yaml`. It is loaded only for a repository that has one. */
 export class Rules {
-  readonly declared = new Map<string, { rule: Rule; workspaces: string[] }>();
+  readonly declared = new Map<string, { rule: Rule; suffixes: string[] }>();
   private readonly file: RepositoryRules;
   private readonly globs: number[] = [];
   /** Rules by the one id or path that they name, so that a rule for each of many layers costs little. */
@@ -53,19 +54,21 @@ export class Rules {
         continue;
       }
       this.exact.set(rule.match, [...(this.exact.get(rule.match) ?? []), index]);
-      const [, path = rule.match, workspace] = (!isDirectory && /^(.+)@(\w[\w.-]{0,89})$/.exec(rule.match)) || [];
-      const earlier = this.declared.get(path)?.workspaces ?? [];
-      if (!rule.ignore) this.declared.set(path, { rule, workspaces: workspace ? [...earlier, workspace] : earlier });
+      const [, path = rule.match, suffix] = (!isDirectory && /^(.+)@(\w[\w.-]{0,89})$/.exec(rule.match)) || [];
+      const earlier = this.declared.get(path)?.suffixes ?? [];
+      if (!rule.ignore) this.declared.set(path, { rule, suffixes: suffix ? [...earlier, suffix] : earlier });
     }
   }
 
-  /** One layer for the directory, or one for each of its workspaces. */
+  /** One layer for the directory, or one for each of its workspaces or variants. */
   layersAt(path: string): LayerName[] {
-    const listed = this.settingsFor({ id: path, path }).workspaces?.value ?? [];
-    const workspaces = new Set([...listed, ...(this.declared.get(path)?.workspaces ?? [])]);
-    if (workspaces.size === 0) return [{ id: path, path }];
-    return [...workspaces].map((workspace) =>
-      workspace === "default" ? { id: path, path } : { id: `${path}@${workspace}`, path, workspace },
+    const { workspaces, variants } = this.settingsFor({ id: path, path });
+    const names = new Set([...((variants ?? workspaces)?.value ?? []), ...(this.declared.get(path)?.suffixes ?? [])]);
+    if (names.size === 0) return [{ id: path, path }];
+    return [...names].map((name) =>
+      name === "default"
+        ? { id: path, path }
+        : { id: `${path}@${name}`, path, ...(variants ? { variant: name } : { workspace: name }) },
     );
   }
 
@@ -83,6 +86,8 @@ export class Rules {
     const settings = new Map<string, Setting<unknown>>();
     for (const rule of matching) {
       this.used.add(rule);
+      if (rule.workspaces) settings.delete("variants");
+      if (rule.variants) settings.delete("workspaces");
       const given = hasWildcard(rule.match) || isIgnoredByName ? rule : { ignore: false, ...rule };
       for (const [key, value] of Object.entries(given)) {
         const earlier = JOINED.has(key) ? settings.get(key) : undefined;
@@ -105,9 +110,10 @@ export class Rules {
     return unused.map((rule) => this.problemAt(rule, `"${rule.match}" matches no layer`, "match"));
   }
 
-  /** Fills in `$path` and `$workspace`. */
-  fill(text: string, { path, workspace = "default" }: LayerName): string {
-    return text.replaceAll(/\$(path|workspace)\b/g, (name) => (name === "$path" ? path : workspace));
+  /** Fills in `$path`, `$workspace` and `$variant`. In a file without `variants`, the last is the user's own text. */
+  fill(text: string, { path, workspace = "default", variant = "default" }: LayerName): string {
+    const values: Record<string, string> = { path, workspace, ...(this.keys.has("variants") && { variant }) };
+    return text.replaceAll(/\$(path|workspace|variant)\b/g, (written, name: string) => values[name] ?? written);
   }
 
   /** Likewise, for a path. */

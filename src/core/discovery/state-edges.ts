@@ -1,8 +1,8 @@
 import { groupBy } from "../group-by.ts";
 import { ANY, HOLE } from "../hcl/value.ts";
 import type { StateRead } from "./draft.ts";
-import type { Edge, Layer } from "./layer.ts";
-import { fits, nameOf, parentOf, resolve } from "./paths.ts";
+import { type Edge, type Layer, nearest } from "./layer.ts";
+import { fits, nameOf, parentOf, resolve, ROOT } from "./paths.ts";
 import { problemAt } from "./source.ts";
 import type { StateAddress } from "./state-address.ts";
 
@@ -51,7 +51,11 @@ export class StateEdges {
   private follow(layer: Layer, { name, directory, addresses, place }: StateRead): Edge[] {
     const problem = (message: string): ReturnType<Edge["problem"]> => problemAt(place, message);
     const matches = addresses.map((address) => this.ownersOf(address));
-    const owners = new Set(matches.flatMap((match) => match.owners));
+    // Variants with managed state all have the one local path in their code.
+    const isManaged = addresses.every(({ key }) => key.startsWith(ROOT));
+    const narrowed = (all: Layer[]): Layer[] =>
+      (isManaged && all.every(({ settings }) => settings.variants) && nearest(layer, all)) || all;
+    const owners = new Set(matches.flatMap((match) => narrowed(match.owners)));
     const targets = [...owners].filter((to) => to !== layer);
     const [only] = targets;
     if (only && owners.size === 1 && matches.every(({ isExact }) => isExact)) {

@@ -4,7 +4,7 @@ import { credentialsOf, usesAws } from "./starter-deployment.ts";
 
 /** What the starter deployment assumes of the layers, and what it leaves for a person to decide. */
 export function adviceOn(needs: Needs): string[] {
-  const { layers, environments, withoutBackend, roles, awsProfiles } = needs;
+  const { layers, environments, withoutBackend, withBackendFiles, roles, awsProfiles } = needs;
   const variables = credentialsOf(needs);
   const advice: [boolean, string][] = [
     [layers === 0, "No layers were found. `tostada discover` says how to name one; a new layer needs no deploy."],
@@ -17,6 +17,10 @@ export function adviceOn(needs: Needs): string[] {
     [
       withoutBackend.length > 0,
       `No remote backend was seen in ${listOf(withoutBackend)}. With an empty managed state, their plans create everything.`,
+    ],
+    [
+      withBackendFiles.length > 0,
+      `Several backend files were seen in ${listOf(withBackendFiles)}. To run each with its own state, name them under \`variants\` and \`backendFiles\` in tostada.yaml.`,
     ],
     [
       roles.length > 0,

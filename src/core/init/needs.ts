@@ -1,4 +1,5 @@
 import type { DiscoveredLayer } from "../discovery/catalogue.ts";
+import { isWithin, relative } from "../discovery/paths.ts";
 import type { Setup } from "../discovery/setup.ts";
 import { itemOf } from "../hcl/operators.ts";
 import { HOLE, isDict, stringsIn, type Value } from "../hcl/value.ts";
@@ -16,6 +17,8 @@ export interface Needs {
   readonly environments: readonly Environment[];
   readonly backends: readonly string[];
   readonly withoutBackend: readonly string[];
+  /** Layers that hold several backend files, none of which `tostada.yaml` gives them. */
+  readonly withBackendFiles: readonly string[];
   readonly buckets: readonly string[];
   readonly lockTables: readonly string[];
   readonly providers: readonly string[];
@@ -25,6 +28,7 @@ export interface Needs {
 
 /** Each gets a profile, which costs resources of the stack. */
 const MOST_ENVIRONMENTS = 8;
+const BACKEND_FILE = /\.(?:tf)?backend$|backend.{0,200}\.(?:hcl|conf|config|tfvars)$/;
 
 const distinct = (texts: readonly string[]): string[] => [...new Set(texts)].toSorted();
 
@@ -52,12 +56,18 @@ export function needsOf(layers: readonly DiscoveredLayer[], setups: ReadonlyMap<
     environments: environmentsOf(layers),
     backends: distinct(backends.flatMap(({ type }) => textsAt(type))),
     withoutBackend: layers.map(({ id }) => id).filter((id) => (setups.get(id)?.backend?.type ?? "local") === "local"),
+    withBackendFiles: layers.filter(hasUnusedBackendFiles).map(({ id }) => id),
     buckets: ofBackends("bucket"),
     lockTables: ofBackends("dynamodb_table"),
     providers: distinct(providers.flatMap(({ type }) => textsAt(type))).filter((name) => name !== "terraform"),
     roles: distinct([...assumed, ...all.flatMap(({ role }) => textsAt(role))]),
     awsProfiles: distinct(onAws.flatMap(({ config }) => textsAt(config, "profile"))),
   };
+}
+
+function hasUnusedBackendFiles({ path, inputs, options }: DiscoveredLayer): boolean {
+  const own = inputs.filter((file) => isWithin(file, path)).map((file) => relative(path, file));
+  return !options?.backendFiles && !options?.backend && own.filter((file) => BACKEND_FILE.test(file)).length > 1;
 }
 
 /** Those that a directory is named after. Later rules win, so production comes last. */

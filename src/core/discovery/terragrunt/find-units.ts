@@ -12,7 +12,7 @@ export interface FoundUnit extends Unit {
   /** A parent is only there for others to include; a template, for a stack to copy. */
   readonly role: "unit" | "parent" | "template";
   readonly stack?: string;
-  /** Drafts it anew, with what one of its workspaces is given. */
+  /** Drafts it anew, with what one of its workspaces or variants is given. */
   draftFor(layer: LayerName): Promise<Unit>;
 }
 
