@@ -49,6 +49,7 @@ export async function jobFor(ports: JobPorts, run: Run, packs: number): Promise<
     keepPlan: phase === "plan" && target.pullRequest === undefined,
     savedPlanSha256: run.savedPlan?.sha256,
     unlock: run.unlock,
+    outputsOnly: run.outputsOnly,
     destroy: run.destroy && true,
     correlationId: run.correlationId,
   };

@@ -71,6 +71,8 @@ export const Job = z.object({
   savedPlanSha256: z.string().optional(),
   /** For an apply: apply nothing, and remove the engine's lock if it has this id. The saved plan only names the backend. */
   unlock: z.string().optional(),
+  /** For a plan: plan nothing, and report the outputs that the state holds. */
+  outputsOnly: z.boolean().optional(),
   /** Plan to delete all that the state holds; after the apply, the state must be empty. */
   destroy: z.boolean().optional(),
   correlationId: z.string().optional(),
@@ -167,6 +169,8 @@ export const Report = z.discriminatedUnion("outcome", [
   }),
   /** `outputs` is absent when the apply succeeded but they could not be read afterwards. */
   z.object({ outcome: z.literal("applied"), outputs: Outputs.optional(), failedHooks, steps }),
+  /** What the state holds, for `Job.outputsOnly`. */
+  z.object({ outcome: z.literal("read"), stateAddress: z.string().min(1).max(1000), outputs: Outputs, steps }),
   /** The lock that `Job.unlock` named is gone. */
   z.object({ outcome: z.literal("unlocked"), steps }),
   z.object({
