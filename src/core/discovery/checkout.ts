@@ -6,7 +6,7 @@ import { parentOf, resolve, STRAY_DIRECTORIES, upwardsFrom } from "./paths.ts";
 import { type Source, syntaxOf, unreadable } from "./source.ts";
 
 export interface Directory {
-  /** Paths from the root, sorted. Links and submodules are among the files. */
+  /** Paths from the root, sorted. Links, and submodules that were not fetched, are among the files. */
   readonly files: string[];
   readonly directories: string[];
   /** Whether it holds OpenTofu or Terraform code. */
@@ -15,7 +15,7 @@ export interface Directory {
   hasTerragrunt: boolean;
 }
 
-/** What a path leads to. For a path into a submodule, `path` is the submodule's. */
+/** What a path leads to. For a path into a submodule that was not fetched, `path` is the submodule's. */
 export interface Location {
   readonly kind: "file" | "directory" | "submodule" | "missing" | "outside";
   readonly path: string;
@@ -33,6 +33,11 @@ const MAX_NEIGHBOURS = 500;
 export class Checkout {
   readonly directories = new Map<string, Directory>();
   readonly contents: Contents;
+  /** What a clone would have and this tree lacks, each with the cause. */
+  readonly missing: ReadonlyMap<string, string>;
+  /** Those of `missing` that are submodules, whose files are unknown. */
+  readonly missingSubmodules: readonly string[];
+  private readonly submodules: ReadonlyMap<string, unknown>;
   private readonly files: ReadonlyMap<string, FileKind>;
   /** Links and submodules. */
   private readonly specials: string[] = [];
@@ -42,6 +47,9 @@ export class Checkout {
   constructor(tree: Tree, cache: ParseCache | undefined) {
     checkLimit(tree.files.size, LIMITS.files, "files");
     this.files = tree.files;
+    this.submodules = tree.submodules ?? new Map();
+    this.missing = tree.missing ?? new Map();
+    this.missingSubmodules = [...this.missing.keys()].filter((path) => tree.files.get(path) === "submodule");
     this.contents = new Contents(tree, cache, (path) => this.neighboursOf(path));
     this.add(".");
     for (const path of [...tree.files.keys()].toSorted()) {
@@ -66,6 +74,11 @@ export class Checkout {
 
   isLink(path: string): boolean {
     return this.files.get(path) === "link";
+  }
+
+  /** The innermost fetched submodule that holds the path, or else the root. */
+  repositoryOf(path: string): string {
+    return (this.submodules.size > 0 && upwardsFrom(path).find((part) => this.submodules.has(part))) || ".";
   }
 
   /** From now on `path` holds what `original` holds, as it will once a stack is generated. */
@@ -106,7 +119,7 @@ export class Checkout {
     if (location.kind === "file") return this.contents.source(location.path, syntaxOf(path));
     const where = {
       outside: "out of the repository",
-      submodule: "into a submodule",
+      submodule: "into a submodule that was not fetched",
       directory: "to a directory",
       missing: "nowhere",
     }[location.kind];

@@ -48,6 +48,7 @@ export class DependencyEdges {
       const named = this.named(layer, wanted);
       const targets = named ?? this.search(`glob ${wanted}`, (other) => rules.matches(wanted, other));
       const problem = (message: string): ReturnType<Edge["problem"]> => dependsOn.problem(message, index);
+      if (!named) this.survey.watcher.missingAtGlob(layer.draft.findings, ".", `${wanted}/**`);
       if (targets.length === 0)
         layer.draft.findings.problems.push(
           problem(`${shown(wanted)} is not a layer; give its path from the repository root`),
@@ -64,6 +65,7 @@ export class DependencyEdges {
       targets.filter((to) => to !== layer).map((to) => ({ to, isCertain: certain, problem }));
     if (path?.includes(HOLE)) {
       const guesses = path.startsWith(HOLE) ? [] : this.search(`pattern ${path}`, (other) => fits(path, other.path));
+      if (!path.startsWith(HOLE)) this.survey.watcher.missingAt(findings, path);
       const guess = guesses.length > 0 ? `, so the layer follows all that match ${shown(written)}` : "";
       const message = `this dependency's path is known only in a run${guess}; name it under \`dependsOn\` in tostada.yaml`;
       (layer.settings.dependsOn ? findings.notes : findings.problems).push(problem(message));
@@ -78,7 +80,8 @@ export class DependencyEdges {
           ? parentOf(location.path)
           : location.path;
     for (const link of location?.links ?? []) findings.inputs.add(link);
-    const isInside = location?.kind !== "outside";
+    if (location?.kind === "submodule") this.survey.watcher.file(findings, path);
+    const isInside = location?.kind !== "outside" && location?.kind !== "submodule";
     const targets = isInside ? nearest(layer, this.byPath.get(real)) : undefined;
     if (targets) {
       return targets.map((to) => ({
@@ -94,6 +97,8 @@ export class DependencyEdges {
       if (passed.has(real)) return [];
       passed.add(real);
       for (const file of unit.findings.inputs) findings.extraFiles.add(file);
+      for (const file of unit.findings.emptySubmodules) this.survey.watcher.file(findings, file);
+      for (const file of unit.findings.inputs) if (this.survey.checkout.missing.has(file)) findings.inputs.add(file);
       return unit.dependencies.flatMap((next) =>
         this.follow(layer, { ...next, name: undefined, isCertain: false }, passed),
       );

@@ -13,6 +13,7 @@ import { checkNames } from "./layer-names.ts";
 import type { Edge, Layer } from "./layer.ts";
 import { checkLimit, LimitError, LIMITS } from "./limits.ts";
 import { linkLayers } from "./link-layers.ts";
+import { checkMissingFiles } from "./missing-files.ts";
 import { Modules } from "./module.ts";
 import type { ParseCache } from "./parse-cache.ts";
 import { REPOSITORY_FILE } from "./paths.ts";
@@ -110,7 +111,8 @@ async function catalogueOf(
     layer.settings.stateName && rules?.expand(layer.settings.stateName.value, layer);
   const layers = checkNames(found, general, stateNameOf).toSorted((a, b) => (a.id < b.id ? -1 : 1));
   await checkVariantStates(layers);
-  const { edges, contracts } = await linkLayers(survey, layers, units, rules);
+  const { edges, contracts } = await linkLayers(survey, layers, units, rules, general);
+  for (const layer of layers) checkMissingFiles(checkout, layer);
   if (onSetup)
     for (const { id, draft } of layers) onSetup(id, draft.setup?.() ?? { backend: undefined, providers: [] });
 

@@ -8,7 +8,7 @@ import { ANY, FAILED, Failure, HOLE, isDict, oneOf, stringsIn, Unknown, type Val
 import type { Findings } from "./findings.ts";
 import { fixedPart, globMatcher } from "./glob.ts";
 import { LIMITS } from "./limits.ts";
-import { isWithin, resolve, ROOT, shown } from "./paths.ts";
+import { isWithin, parentOf, resolve, ROOT, shown, upwardsFrom } from "./paths.ts";
 import { type Place, problemAt } from "./source.ts";
 import type { Watcher } from "./watcher.ts";
 
@@ -20,7 +20,7 @@ export const FILE_FUNCTIONS: ReadonlySet<string> = new Set(
 
 const MENTION = new RegExp(String.raw`(?<![\w./\0-])(?:${ROOT}|\.\.?(?=/))[^\s"'\`;|&(),<>]*`, "g");
 const MAX_MENTION_TEXT = 8192;
-const NEVER_FETCHED = "which Tostada does not fetch; refer to that repository by its URL";
+export const IN_EMPTY_SUBMODULE = "is in a git submodule that was not fetched";
 
 /** The directory that relative paths start from. It is a function so that its owner learns when it was needed. */
 export type Base = () => string;
@@ -32,9 +32,12 @@ export class FileReader {
   private readonly watcher: Watcher;
   private readonly findings: Findings;
   private readonly home: string;
+  private readonly isUnit: boolean;
   private templateDepth = 0;
 
-  constructor(watcher: Watcher, findings: Findings, home: string) {
+  /** `isUnit` is for a Terragrunt configuration, whose included files above `home` serve many units. */
+  constructor(watcher: Watcher, findings: Findings, home: string, isUnit = false) {
+    this.isUnit = isUnit;
     this.watcher = watcher;
     this.findings = findings;
     this.home = home;
@@ -104,6 +107,9 @@ export class FileReader {
     if (startsUnknown && !ending && !place) return ANY;
     const pattern = ending ? HOLE + ending.slice(1) : resolve(text.startsWith("/") ? "." : base(), text);
     if (pattern === undefined) return ANY;
+    const known = resolve(".", pattern.replace(/(?:^|\/)\0[\0/]*$/, "")) ?? pattern;
+    if (this.isUnit && pattern.includes(HOLE) && known !== this.home && isWithin(this.home, known))
+      return this.watchShared(known, place);
     const files = pattern.includes(HOLE) ? this.watcher.matches(pattern) : [pattern];
     this.watcher.all(this.findings, files);
     if (place && (startsUnknown || !isWithin(pattern, this.home))) {
@@ -113,6 +119,16 @@ export class FileReader {
           : `all of ${shown(ending ? pattern : text)} is watched`;
       this.findings.notes.push(problemAt(place, `the path read here is known only in a run, so ${watched}`));
     }
+    return ANY;
+  }
+
+  /** Nothing is known of a path but a directory above the unit, under which other units and modules lie too. */
+  private watchShared(directory: string, place: Place | undefined): Value {
+    this.watcher.everythingAt(this.findings, this.home);
+    for (const above of upwardsFrom(parentOf(this.home)).filter((path) => isWithin(path, directory)))
+      this.watcher.sharedFiles(this.findings, above);
+    const message = `the path read here is known only in a run, so the files under ${shown(directory)} are watched, but for documentation and other units and modules; name any of those under \`watch\` in tostada.yaml`;
+    if (place) this.findings.notes.push(problemAt(place, message));
     return ANY;
   }
 
@@ -136,6 +152,7 @@ export class FileReader {
     });
     this.watcher.file(this.findings, folder);
     this.watcher.all(this.findings, files);
+    this.watcher.missingAtGlob(this.findings, folder, glob.slice(fixed.length));
     return asSet(files.map((file) => posix.relative(`/${start}`, `/${file}`)).toSorted());
   }
 
@@ -169,7 +186,7 @@ export function whyNot(
   kind: "file" | "directory" | "submodule" | "missing" | "outside",
   wanted: "file" | "directory",
 ): string {
-  if (kind === "submodule") return `is in a git submodule, ${NEVER_FETCHED}`;
+  if (kind === "submodule") return IN_EMPTY_SUBMODULE;
   if (kind === "outside") return "leads out of the repository; a runner has only the repository's files";
   return kind === "missing" ? "does not exist; correct the path, or commit what it names" : `is not a ${wanted}`;
 }

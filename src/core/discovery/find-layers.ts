@@ -7,6 +7,7 @@ import { checkGiven, type Given } from "./given.ts";
 import { engineSign, versionFilesOver, versionsOf } from "./layer-versions.ts";
 import type { Layer } from "./layer.ts";
 import { checkLimit, LIMITS } from "./limits.ts";
+import { draftInEmptySubmodule } from "./missing-files.ts";
 import { shown } from "./paths.ts";
 import { draftPlainLayer } from "./plain-layer.ts";
 import { automaticVarFiles } from "./root-variables.ts";
@@ -42,7 +43,7 @@ export async function findLayers(search: Search, { units, stackProblems }: Units
     for (const { name, settings } of namesAt(path)) {
       const draft = name.id === path ? unit : await unit.draftFor(name);
       const leftOut =
-        draft.leftOut ?? (!isDeclared(path) && roots.isSample(stack ?? path) ? sampleNote(path) : undefined);
+        draft.leftOut ?? (!isDeclared(path) && roots.isSample(stack ?? path) ? sampleNote(survey, path) : undefined);
       if (leftOut) general.notes.push(leftOut);
       else layers.push({ ...name, engine: "terragrunt", given: survey.given(name), stack, settings, draft });
     }
@@ -51,10 +52,12 @@ export async function findLayers(search: Search, { units, stackProblems }: Units
   for (const [path, problems] of stackProblems)
     if (!isIgnored(path) && !roots.isSample(path)) general.problems.push(...problems);
 
+  // A submodule's own units must not decide what the directories around it are.
+  const own = [...units.values()].filter(({ path }) => isDeclared(path) || survey.checkout.repositoryOf(path) === ".");
   const terragrunt = {
     hasUnits: layers.length > 0,
-    sources: new Set([...units.values()].flatMap(({ sources }) => sources)),
-    files: new Set([...units.values()].flatMap(({ texts }) => texts)),
+    sources: new Set(own.flatMap(({ sources }) => sources)),
+    files: new Set(own.flatMap(({ texts }) => texts)),
   };
   const isLayer = (path: string): boolean => !units.has(path) && (isDeclared(path) || roots.isRoot(path, terragrunt));
   const candidates = code.filter(isLayer).map(namesAt);
@@ -72,15 +75,28 @@ export async function findLayers(search: Search, { units, stackProblems }: Units
   }
   // Evaluating a source may have shown that a candidate is a module after all.
   for (const layer of plain) if (isLayer(layer.path)) layers.push(layer);
+  // Or it may be the source of a unit whose configuration cannot be read, and must not be applied on its own meanwhile.
+  for (const submodule of new Set(own.flatMap(({ sourceHiddenBy = [] }) => sourceHiddenBy))) {
+    for (const { path, draft } of plain)
+      if (!isDeclared(path) && roots.mayBeSource(path)) survey.watcher.file(draft.findings, submodule);
+  }
 
   for (const path of code) {
     const hasState = survey.modules.at(path).backend && !units.has(path) && !isDeclared(path);
-    if (hasState && roots.isSample(path) && !isIgnored(path)) general.notes.push(sampleNote(path));
+    if (hasState && roots.isSample(path) && !isIgnored(path)) general.notes.push(sampleNote(survey, path));
     const faults = survey.modules.at(path).sources.flatMap((source) => faultOf(source) ?? []);
     if (faults.length > 0 && !isIgnored(path) && !roots.isSample(path)) general.problems.push(...faults);
   }
   for (const [path, { rule }] of rules?.declared ?? []) {
     if (units.has(path) || survey.checkout.directories.get(path)?.hasCode) continue;
+    const location = survey.checkout.locate(path);
+    if (location.kind === "submodule") {
+      for (const { name, settings } of namesAt(path)) {
+        const [engine, draft] = [settings.engine?.value ?? "opentofu", draftInEmptySubmodule(location.path)];
+        layers.push({ ...name, engine, given: survey.given(name), settings, draft });
+      }
+      continue;
+    }
     const hint = survey.checkout.directories.has(path)
       ? `holds no code; write ${path}/** for the layers under it`
       : "is not a directory of the repository";
@@ -101,13 +117,10 @@ export async function findLayers(search: Search, { units, stackProblems }: Units
   return layers;
 }
 
-function sampleNote(path: string): Problem {
-  return {
-    file: path,
-    line: 1,
-    message:
-      "this looks like an example or a test, so it is not a layer; to run it, name it under `match` in tostada.yaml",
-  };
+function sampleNote({ checkout }: Survey, path: string): Problem {
+  const why = checkout.repositoryOf(path) === "." ? "looks like an example or a test" : "is in a submodule";
+  const message = `this ${why}, so it is not a layer; to run it, name it under \`match\` in tostada.yaml`;
+  return { file: path, line: 1, message };
 }
 
 function filesOf({ varFiles, options }: Given): string[] {

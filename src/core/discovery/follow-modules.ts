@@ -208,6 +208,7 @@ export function moduleDirectories(
     findings.notes.push(
       problemAt(place, `this source is known only in a run, so every module at ${shown(address)} is watched`),
     );
+    watcher.missingAt(findings, path);
     return watcher.remember(`modules ${path}`, () =>
       [...checkout.directories].filter(([name, { hasCode }]) => hasCode && fits(path, name)).map(([name]) => name),
     );

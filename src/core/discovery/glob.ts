@@ -14,6 +14,19 @@ export function globMatcher(glob: string): (path: string) => boolean {
   };
 }
 
+/** Whether the glob could match something inside a directory, whatever that holds. */
+export function globEnters(glob: string): (directory: string) => boolean {
+  const patterns = alternativesOf(glob)?.map((alternative) => alternative.split("/").map(nameMatcher));
+  return (directory) => {
+    const names = directory.split("/");
+    const enters = (steps: readonly Step[]): boolean => {
+      const mismatch = steps.findIndex((step, at) => step === "any" || at === names.length || !step(names[at] ?? ""));
+      return mismatch === names.length || steps[mismatch] === "any";
+    };
+    return patterns?.some(enters) ?? true;
+  };
+}
+
 /** The directories at the start of a glob that hold no wildcard, with their last slash. */
 export function fixedPart(glob: string): string {
   const wildcard = glob.search(/[*?[{\\]/);

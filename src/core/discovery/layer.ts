@@ -15,12 +15,16 @@ export interface Layer extends LayerName {
   readonly draft: Draft;
 }
 
+export const WEIGHTS = { nesting: 1, stateRead: 2, writtenOrder: 4 } as const;
+
 export interface Edge {
   readonly to: Layer;
   /** Set only when it is certain whose outputs are read, since the runner hands the layer those. */
   readonly read?: OutputRead;
   /** An edge that is not certain is dropped rather than make a cycle. */
   readonly isCertain: boolean;
+  /** One of `WEIGHTS`, for an edge that the engine can run without. The lightest are dropped to break a cycle. */
+  readonly weight?: number;
   readonly isContract?: boolean;
   problem(message: string): Problem;
 }

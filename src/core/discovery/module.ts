@@ -1,4 +1,4 @@
-import { type Attribute, attributeOf, type Block } from "../hcl/syntax.ts";
+import { type Attribute, attributeOf, type Block, blocksOf } from "../hcl/syntax.ts";
 import { type Checkout, CODE_FILE } from "./checkout.ts";
 import { childOf, nameOf } from "./paths.ts";
 import type { Source } from "./source.ts";
@@ -81,6 +81,9 @@ export function moduleOf(directory: string, sources: readonly Source[]): Module 
       declared.set(name, { node: { ...node, attributes: [...kept, ...node.attributes] }, source });
     };
     for (const block of source.body.blocks) {
+      // A check's data source shares the module's namespace, and override files reach it like any other.
+      for (const inner of block.type === "check" ? blocksOf(block, "data") : [])
+        if (STATE_READERS.has(inner.labels[0] ?? "")) declare(remoteStates, inner);
       const { type } = block;
       hasContent ||= type === "resource" || type === "data" || type === "module" || type === "output";
       configuresProvider ||= type === "provider";

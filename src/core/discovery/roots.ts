@@ -64,9 +64,16 @@ export class Roots {
     return module.hasContent && !needsArguments && !siblings.some((sibling) => terragrunt.sources.has(sibling));
   }
 
-  /** An example or a test fixture. */
+  /** Whether a root is also fit for a Terragrunt unit to run. */
+  mayBeSource(directory: string): boolean {
+    const module = this.survey.modules.at(directory);
+    return !hasOwnState(module) && (module.backend !== undefined || module.variables.size > 0);
+  }
+
+  /** An example, a test fixture, or part of another repository. */
   isSample(directory: string): boolean {
     const { checkout, modules } = this.survey;
+    if (checkout.repositoryOf(directory) !== ".") return true;
     if (!MAY_HOLD_SAMPLES.test(directory)) return false;
     const isTerragrunt = checkout.directoryAt(directory)?.hasTerragrunt ?? true;
     return upwardsFrom(directory).some((part) => {

@@ -141,6 +141,7 @@ export class Rules {
         return watcher.filesUnder(fixedPart(glob).slice(0, -1) || ".").filter(globMatcher(`${glob}/**`));
       });
       watcher.all(findings, files);
+      watcher.missingAtGlob(findings, ".", `${glob}/**`);
       if (files.length === 0)
         findings.notes.push(watch.problem(`"${written}" matches no file; it starts at the repository root`, index));
     }

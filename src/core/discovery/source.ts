@@ -37,6 +37,7 @@ const SHAPES: Readonly<Partial<Record<Syntax, BlockShapes>>> = {
     module: named,
     resource: typed,
     data: typed,
+    check: { labels: 1, nested: { data: typed } },
   },
   "terragrunt-json": {
     terraform: { labels: 0, nested: { extra_arguments: named, before_hook: named, after_hook: named } },

@@ -1,7 +1,7 @@
 import { groupBy } from "../group-by.ts";
 import { ANY, HOLE } from "../hcl/value.ts";
 import type { StateRead } from "./draft.ts";
-import { type Edge, type Layer, nearest } from "./layer.ts";
+import { type Edge, type Layer, nearest, WEIGHTS } from "./layer.ts";
 import { fits, nameOf, parentOf, resolve, ROOT } from "./paths.ts";
 import { problemAt } from "./source.ts";
 import type { StateAddress } from "./state-address.ts";
@@ -39,7 +39,15 @@ export class StateEdges {
       if (!entry.store.startsWith("remote:") || entry.key !== HOLE) return entry;
       return ["", `-${HOLE}`].map((ending) => ({ ...entry, key: nameOf(entry.layer.path) + ending }));
     });
-    this.vague = [...this.entries.filter(({ key }) => key.includes(HOLE)), ...named].filter(
+    // Discovery does not know the repository's name, which `basename(get_repo_root())` puts into addresses.
+    const afterRepository = this.entries
+      .filter(({ store, key }) => store !== "local:" && (store + key).includes(nameOf(ROOT)))
+      .map(({ store, key, layer }) => ({
+        store: store.replaceAll(nameOf(ROOT), HOLE),
+        key: key.replaceAll(nameOf(ROOT), HOLE),
+        layer,
+      }));
+    this.vague = [...this.entries.filter(({ key }) => key.includes(HOLE)), ...afterRepository, ...named].filter(
       ({ key }) => isTelling(key) || key.startsWith("env:/"),
     );
   }
@@ -59,7 +67,15 @@ export class StateEdges {
     const targets = [...owners].filter((to) => to !== layer);
     const [only] = targets;
     if (only && owners.size === 1 && matches.every(({ isExact }) => isExact)) {
-      return [{ to: only, isCertain: true, problem, read: { via: "remote-state", layer: only.id, name, directory } }];
+      return [
+        {
+          to: only,
+          isCertain: true,
+          weight: WEIGHTS.stateRead,
+          problem,
+          read: { via: "remote-state", layer: only.id, name, directory },
+        },
+      ];
     }
     const { notes } = layer.draft.findings;
     if (targets.length > 0) {
@@ -73,7 +89,9 @@ export class StateEdges {
         problem("no layer is known to own this state; if one does, name it under `dependsOn` in tostada.yaml"),
       );
     }
-    return targets.map((to) => ({ to, isCertain: false, problem }));
+    // With `for_each` or several uses of a module, one block can name several states, each for sure.
+    const named = new Set(matches.flatMap((match) => (match.isExact && match.owners.length === 1 ? match.owners : [])));
+    return targets.map((to) => ({ to, isCertain: named.has(to), weight: WEIGHTS.stateRead, problem }));
   }
 
   private ownersOf(address: StateAddress): { owners: Layer[]; isExact: boolean } {

@@ -1,7 +1,11 @@
 import { HOLE } from "../hcl/value.ts";
 import type { Checkout, Location } from "./checkout.ts";
 import type { Findings } from "./findings.ts";
-import { childOf, fits, parentOf, REPOSITORY_FILE } from "./paths.ts";
+import { fixedPart, globEnters } from "./glob.ts";
+import { childOf, fits, parentOf, REPOSITORY_FILE, resolve } from "./paths.ts";
+
+const NOT_SETTINGS =
+  /\.(?:md|rst|adoc|png|jpe?g|gif|svg|pdf)$|(?:^|\/)(?:\.git(?:hub|lab|ea|ignore|attributes|modules)\b|(?:README|LICENSE|CODEOWNERS)$)/;
 
 /** Turns paths, directories and patterns into a layer's inputs. A link is an input along with what it leads to. */
 export class Watcher {
@@ -14,16 +18,45 @@ export class Watcher {
 
   /** For a directory, only the links that lead to it. */
   file(findings: Findings, path: string | undefined): Location {
-    const location = this.checkout.locate(path);
-    for (const link of location.links) findings.inputs.add(link);
-    if (location.kind === "file" || location.kind === "submodule") findings.inputs.add(location.path);
+    const location = this.watch(findings, path);
+    if (location.kind === "submodule") findings.emptySubmodules.add(location.path);
     return location;
+  }
+
+  /** For a path that is no input, but decides the order. */
+  ifInEmptySubmodule(findings: Findings, path: string | undefined): void {
+    if (this.checkout.locate(path).kind === "submodule") this.file(findings, path);
+  }
+
+  /** Watches the missing submodules that may hold something that a path with holes names. */
+  missingAt(findings: Findings, pattern: string): void {
+    this.all(findings, this.missingFor(pattern));
+  }
+
+  /** Likewise for a glob, which starts at `directory`. */
+  missingAtGlob(findings: Findings, directory: string, glob: string): void {
+    if (this.checkout.missingSubmodules.length === 0) return;
+    const mayEnter = globEnters(glob);
+    const start = directory === "." ? 0 : directory.length + 1;
+    this.all(
+      findings,
+      this.missingUnder(directory).filter((path) => mayEnter(path.slice(start))),
+    );
+    this.ifInEmptySubmodule(findings, resolve(directory, `./${fixedPart(glob)}`));
   }
 
   /** A directory's files at any depth, but for subdirectories that hold code: those count only when they are used. */
   ownFiles(findings: Findings, directory: string): void {
     const { kind, path } = this.file(findings, directory);
     if (kind === "directory") this.all(findings, this.list(path, true), true);
+  }
+
+  /** The same without documentation and the git host's files, which no configuration is likely to read. */
+  sharedFiles(findings: Findings, directory: string): void {
+    const files = this.remember(`shared ${directory}`, () =>
+      this.list(directory, true).filter((file) => !NOT_SETTINGS.test(file)),
+    );
+    this.all(findings, files, true);
   }
 
   everythingAt(findings: Findings, path: string): void {
@@ -44,7 +77,10 @@ export class Watcher {
   matches(pattern: string): readonly string[] {
     return this.remember(`pattern ${pattern}`, () => {
       const directory = parentOf(pattern.slice(0, pattern.indexOf(HOLE)));
-      return this.filesUnder(directory).filter((file) => fits(pattern, file) || fits(`${pattern}/${HOLE}`, file));
+      const files = this.filesUnder(directory).filter(
+        (file) => fits(pattern, file) || fits(`${pattern}/${HOLE}`, file),
+      );
+      return [...files, ...this.missingFor(pattern)];
     });
   }
 
@@ -57,7 +93,7 @@ export class Watcher {
           findings.inputs.add(file);
           continue;
         }
-        const { kind, path, links } = this.file(findings, file);
+        const { kind, path, links } = this.watch(findings, file);
         if (kind === "directory" && !seen.has(path)) {
           seen.add(path);
           if (!ownOnly || !this.holdsCode(path)) pending.push(this.list(path, ownOnly));
@@ -77,6 +113,31 @@ export class Watcher {
     let paths = this.listings.get(key);
     if (!paths) this.listings.set(key, (paths = find()));
     return paths;
+  }
+
+  private watch(findings: Findings, path: string | undefined): Location {
+    const location = this.checkout.locate(path);
+    for (const link of location.links) findings.inputs.add(link);
+    if (location.kind === "file" || location.kind === "submodule") findings.inputs.add(location.path);
+    return location;
+  }
+
+  private missingFor(pattern: string): string[] {
+    if (this.checkout.missingSubmodules.length === 0) return [];
+    const start = pattern.slice(0, pattern.indexOf(HOLE));
+    const directory = parentOf(start);
+    if (this.checkout.locate(directory).kind === "submodule") return [directory];
+    return this.missingUnder(directory).filter((path) => path.startsWith(start));
+  }
+
+  /** The missing submodules under a directory, and the links there that lead into one. */
+  private missingUnder(directory: string): readonly string[] {
+    return this.remember(`missing ${directory}`, () =>
+      this.filesUnder(directory).filter((file) => {
+        const { kind, path } = this.checkout.locate(file);
+        return kind === "submodule" && this.checkout.missing.has(path);
+      }),
+    );
   }
 
   private holdsCode(path: string): boolean {

@@ -102,8 +102,8 @@ describe("one fault is one problem, and other layers go on", () => {
     [
       "a submodule",
       { "a/m.tf": calls("../vendor/x"), vendor: { kind: "submodule", content: "" } },
-      'a/m.tf:2: the source "../vendor/x" is in a git submodule',
-      [],
+      "a/m.tf:2: vendor is a submodule that was not fetched",
+      ["a"],
     ],
     ["a name that cannot be a key", { "a\nb/m.tf": RESOURCE }, 'a?b:1: "a\\nb" cannot be a layer\'s id', []],
     [

@@ -48,7 +48,7 @@ export class ConfigReader {
     this.fuel = fuel;
     this.given = survey.given({ id: directory, path: directory });
     this.env = this.given.env;
-    this.files = new FileReader(survey.watcher, this.findings, directory);
+    this.files = new FileReader(survey.watcher, this.findings, directory, true);
     this.values = values;
   }
 

@@ -47,6 +47,7 @@ export async function findUnits(survey: Survey, onUnit: (unit: Unit, total: numb
     const whole = new Findings();
     for (const findings of stack.findings) whole.add(findings);
     for (const template of stack.copies.values()) survey.watcher.everythingAt(whole, template);
+    const lacked = [...whole.inputs].filter((path) => checkout.missing.has(path));
     for (const declared of stack.units) {
       const file = declared.template === undefined ? undefined : unitFile(survey, declared.path);
       const draft = async (seen: Survey): Promise<Unit> => {
@@ -55,6 +56,7 @@ export async function findUnits(survey: Survey, onUnit: (unit: Unit, total: numb
         );
         for (const findings of declared.findings) unit.findings.add(findings);
         for (const path of whole.inputs) unit.findings.extraFiles.add(path);
+        for (const path of lacked) unit.findings.inputs.add(path);
         const isReplaced = ({ name }: Dependency): boolean =>
           name !== undefined && declared.dependencies.some((added) => added.name === name);
         const dependencies = [...unit.dependencies.filter((own) => !isReplaced(own)), ...declared.dependencies];

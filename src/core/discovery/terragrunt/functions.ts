@@ -43,6 +43,7 @@ export function callTerragrunt(
   const [first, second] = args;
   const { directory } = where;
   const here = (): string => directory;
+  const repository = (): string => unit.survey.checkout.repositoryOf(directory);
   const parent = (use: (directory: string) => string): Value => {
     const [only] = where.includes.values();
     const include = where.includes.size > 1 ? where.includes.get(String(first)) : (only ?? where);
@@ -60,11 +61,11 @@ export function callTerragrunt(
     case "path_relative_from_include":
       return parent((to) => relative(directory, to));
     case "get_repo_root":
-      return ROOT;
+      return absolute(repository());
     case "get_path_from_repo_root":
-      return directory;
+      return relative(repository(), directory);
     case "get_path_to_repo_root":
-      return relative(directory, ".");
+      return relative(directory, repository());
     case "get_platform":
       return "linux";
     case "abspath":

@@ -8,7 +8,7 @@ import { moduleDirectories, ModuleWalk } from "../follow-modules.ts";
 import { backendSettings } from "../given.ts";
 import { floatingSource, isRemoteSource } from "../module-source.ts";
 import { type Module, moduleOf } from "../module.ts";
-import { childOf } from "../paths.ts";
+import { childOf, isWithin, resolve } from "../paths.ts";
 import { automaticVarFiles, rootVariables } from "../root-variables.ts";
 import { problemAt, type Source } from "../source.ts";
 import { addressesOf, type Backend } from "../state-address.ts";
@@ -30,6 +30,8 @@ export interface Unit extends Draft {
   /** The local directories that it runs. */
   readonly sources: readonly string[];
   readonly hasSource: boolean;
+  /** Submodules that were not fetched, and whose files may say which directory it runs. */
+  readonly sourceHiddenBy?: readonly string[];
   /** Why it is not run, when its own code says so. */
   readonly leftOut: Problem | undefined;
 }
@@ -46,6 +48,8 @@ export function draftUnit(survey: Survey, path: string, file: string, values?: V
   survey.watcher.ownFiles(findings, path);
   const terraform = blocksIn(config, "terraform");
   const source = terraform.findLast(({ block }) => attributeOf(block, "source"));
+  const isSourceKnown = source !== undefined && typeof valueIn(source.part, source.block, "source") === "string";
+  const sourceHiddenBy = isSourceKnown ? [] : [...findings.emptySubmodules];
   const sources = source ? sourcesOf(reader, source) : { directories: [], isGuess: false };
   const bases = [...sources.directories.slice(0, 1), path].map((directory) => () => directory);
 
@@ -102,6 +106,7 @@ export function draftUnit(survey: Survey, path: string, file: string, values?: V
     reads: [...reader.configs.keys()].filter((other) => other !== file),
     sources: sources.isGuess ? [] : sources.directories,
     hasSource: source !== undefined || blocksIn(config, "generate").length > 0,
+    sourceHiddenBy,
     required: { ...required, engine: [...required.engine, ...ofCode] },
     leftOut: whyLeftOut(reader, config),
     addresses: (workspace) => addressesOf(backend(), workspace, path),
@@ -125,9 +130,25 @@ function sourcesOf(reader: ConfigReader, { part, block }: Found): { directories:
       return [];
     }
     isGuess ||= address.startsWith(HOLE);
-    return moduleDirectories(survey, findings, reader.directory, address.replace(/\?.*/s, ""), place);
+    const local = address.replace(/\?.*/s, "");
+    watchMissingInCopy(reader, local);
+    return moduleDirectories(survey, findings, reader.directory, local, place);
   });
   return { directories, isGuess };
+}
+
+/** Terragrunt copies all that lies before a source's `//`, because the module may read any of it. */
+function watchMissingInCopy(
+  { survey: { checkout, watcher }, findings, directory }: ConfigReader,
+  source: string,
+): void {
+  if (checkout.missing.size === 0 || !source.includes("//")) return;
+  const { kind, path } = checkout.locate(resolve(directory, source.slice(0, source.indexOf("//"))));
+  if (kind === "directory")
+    watcher.all(
+      findings,
+      [...checkout.missing.keys()].filter((file) => isWithin(file, path)),
+    );
 }
 
 /** Terragrunt copies the unit's files over its source, and adds the generated ones. */
