@@ -1,6 +1,7 @@
 import { CfnSecret } from "aws-cdk-lib/aws-secretsmanager";
 import { Construct } from "constructs";
 import type { Deployment } from "../src/core/config/deployment.ts";
+import { remoteSecrets } from "../src/core/config/host.ts";
 import { secretNames } from "../src/core/config/secret-names.ts";
 import { hasClientSecret } from "../src/core/config/sign-in.ts";
 import { slackSecrets } from "../src/core/slack/routes.ts";
@@ -23,7 +24,14 @@ export class Secrets extends Construct {
         description: "Fill in: the client secret from your identity provider",
       });
     }
-    for (const { name, host, app } of deployment.repositories) {
+    for (const repository of deployment.repositories) {
+      const { name, host, app } = repository;
+      for (const secret of remoteSecrets(repository)) {
+        new CfnSecret(this, `RemoteToken-${name}.${secret}`, {
+          name: secretNames.remoteToken(prefix, name, secret),
+          description: `Fill in: the access token for the submodules and LFS files of ${name} on ${secret}`,
+        });
+      }
       new CfnSecret(this, `HostToken-${name}`, {
         name: secretNames.hostToken(prefix, name),
         description: `Fill in: the git host's ${app ? "App's private key" : "access token"} for ${name}`,

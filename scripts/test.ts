@@ -6,7 +6,7 @@ import { installChromium } from "../test/support/chromium.ts";
 import { olderTofu, realProvider, zipped } from "../test/support/upstream-programs.ts";
 
 const browser = installChromium();
-await putOnPath(["tofu", "terraform", "terragrunt", "gitea", "tflint", "opa"]);
+await putOnPath(["tofu", "terraform", "terragrunt", "gitea", "git-lfs", "tflint", "opa"]);
 // Installed and zipped now: no test waits for a download, and the stories run without the optimising compiler.
 await zipped(await olderTofu(), "tofu");
 for (const type of ["null", "random", "local", "time"] as const) await realProvider(type);

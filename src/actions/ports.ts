@@ -31,7 +31,7 @@ interface AllPorts {
   readonly sendWebhook: SendWebhook;
   readonly rego: Rego;
   readonly stateBucket: { readonly bucket: string; readonly region: string; readonly endpoint: string | undefined };
-  readonly connect: (repository: Repository) => Promise<{ host: Host; git: GitRemote }>;
+  readonly connect: (repository: Repository) => Promise<{ host: Host; git: GitRemote; ownFiles: GitRemote }>;
   readonly propose: (repository: Repository, proposal: Proposal) => Promise<Proposed>;
   /** Epoch milliseconds. */
   readonly now: () => number;

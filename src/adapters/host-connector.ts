@@ -17,8 +17,11 @@ export function hostConnector(
       if (host === "git" && error instanceof Error && error.name === "ResourceNotFoundException") return "";
       throw error;
     });
-    if (!app) return connectHost(repository, secret);
+    const listed = (remote: string): Promise<string> => readSecret(secretNames.remoteToken(secretPrefix, name, remote));
+    if (!app) return connectHost(repository, secret, undefined, { listed });
     const { token, self } = await appToken(repository, app.id, secret);
-    return connectHost(repository, token, self);
+    const sibling = async (url: string): Promise<string> =>
+      (await appToken({ ...repository, url }, app.id, secret)).token;
+    return connectHost(repository, token, self, { listed, sibling });
   };
 }

@@ -15,9 +15,13 @@ export async function askGit(directory: string, ...args: string[]): Promise<stri
   }
 }
 
-/** One commit's files under `directory`, read from the repository on this machine. Close it when done. */
-export async function revisionTree(directory: string, commit: string): Promise<Tree & { close(): void }> {
-  const listing = await askGit(directory, "ls-tree", "-r", "-z", "--long", commit);
+/** One commit's files under `directory`, read from the repository on this machine. Close it when done. `options` are git's own. */
+export async function revisionTree(
+  directory: string,
+  commit: string,
+  options: readonly string[] = [],
+): Promise<Tree & { close(): void }> {
+  const listing = await askGit(directory, ...options, "ls-tree", "-r", "-z", "--long", commit);
   if (listing === undefined) throw new Error(`git cannot list the files of ${commit}`);
   const files = new Map<string, FileKind>();
   const objects = new Map<string, { id: string; size: number }>();
@@ -32,7 +36,7 @@ export async function revisionTree(directory: string, commit: string): Promise<T
     if (!object) throw new Error(`${path} is not in commit ${commit}`);
     return object;
   };
-  const blobs = blobReader(directory);
+  const blobs = blobReader(["-C", directory, ...options]);
   return {
     files,
     blobId: (path) => objectAt(path).id,
@@ -43,8 +47,8 @@ export async function revisionTree(directory: string, commit: string): Promise<T
 }
 
 /** `git cat-file --batch` answers in order, each time with a header line, the bytes and a line break. */
-function blobReader(directory: string): { read(id: string, path: string): Promise<Uint8Array>; close(): void } {
-  const git = spawn("git", ["-C", directory, "cat-file", "--batch"], { stdio: ["pipe", "pipe", "ignore"] });
+function blobReader(options: string[]): { read(id: string, path: string): Promise<Uint8Array>; close(): void } {
+  const git = spawn("git", [...options, "cat-file", "--batch"], { stdio: ["pipe", "pipe", "ignore"] });
   const waiting: { resolve(bytes: Uint8Array): void; fail(): void }[] = [];
   let unread = Buffer.alloc(0);
   let hasEnded = false;

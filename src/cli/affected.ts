@@ -1,7 +1,9 @@
-import { askGit, revisionTree } from "../adapters/revision-tree.ts";
+import { clonedRevision } from "../adapters/local-clone.ts";
+import { askGit } from "../adapters/revision-tree.ts";
 import { affectedLayers, type Revision } from "../core/discovery/affected.ts";
 import { discover } from "../core/discovery/discover.ts";
 import { newParseCache } from "../core/discovery/parse-cache.ts";
+import { withLfsContent } from "../core/git/cloned-tree.ts";
 import { listOf } from "../core/reports/list-of.ts";
 import { plural } from "../core/reports/plural.ts";
 import { requireDirectory } from "./discover.ts";
@@ -24,8 +26,10 @@ export async function runAffected(
 
   const cache = newParseCache();
   const revisionAt = async (commit: string): Promise<Revision> => {
-    const tree = await revisionTree(directory, commit);
-    const work = withProgress((onProgress) => discover(tree, { env: () => flags.env ?? {}, cache, onProgress }));
+    const tree = await clonedRevision(directory, commit);
+    const work = withProgress((onProgress) =>
+      discover(withLfsContent(tree), { env: () => flags.env ?? {}, cache, onProgress }),
+    );
     return { tree, catalogue: await work.finally(tree.close) };
   };
   const [base, head] = [await revisionAt(mergeBase), await revisionAt(headCommit)];

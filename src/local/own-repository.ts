@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { basename, isAbsolute, join } from "node:path";
 import { UsageError } from "../cli/usage-error.ts";
 import { sha256 } from "../core/digest.ts";
+import { withoutCredentials } from "../core/git/gitmodules.ts";
 import { plainName } from "../core/init/remote.ts";
 import { gitProgram } from "./git-host/git-program.ts";
 import { isOnPath } from "../adapters/installed-programs.ts";
@@ -12,6 +13,8 @@ export interface OwnRepository {
   readonly path: string;
   /** Its directory's name, as far as a deployment allows. */
   readonly name: string;
+  /** What a run's clone takes over from this one. */
+  readonly checkout: { readonly origin: string; readonly directory?: string };
   readonly defaultDataDir: string;
   head(): Promise<string>;
   hasUncommittedChanges(): Promise<boolean>;
@@ -42,11 +45,14 @@ export async function openRepository(directory: string): Promise<OwnRepository> 
   });
 
   const name = plainName(basename(path));
+  const origin = await git("remote", "get-url", "origin").then(withoutCredentials, () => path);
+  const isBare = (await git("rev-parse", "--is-bare-repository")) === "true";
   const { XDG_STATE_HOME = "" } = process.env;
   const stateHome = isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : join(homedir(), ".local/state");
   return {
     path,
     name,
+    checkout: isBare ? { origin: path } : { origin, directory: basename(path) },
     defaultDataDir: join(stateHome, "tostada", `${name}-${sha256(path).slice(0, 8)}`),
     head,
     async strayStates() {

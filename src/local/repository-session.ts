@@ -1,6 +1,7 @@
 import { apiClient } from "../adapters/api-client.ts";
 import type { ApiLayer } from "../core/api-schemas.ts";
 import { secretNames } from "../core/config/secret-names.ts";
+import { EVERY_ADDRESS } from "../core/git/remote-address.ts";
 import { describeProblem } from "../core/problem.ts";
 import type { Activity } from "./activity.ts";
 import { startGitHost } from "./git-host/git-host.ts";
@@ -35,18 +36,24 @@ export interface RepositorySession {
 
 export const isUnderWay = ({ status }: LayerStatus): boolean => ["queued", "planning", "applying"].includes(status);
 
-export async function startSession({ path, name }: OwnRepository, options: SessionOptions): Promise<RepositorySession> {
+export async function startSession(
+  { path, name, checkout }: OwnRepository,
+  options: SessionOptions,
+): Promise<RepositorySession> {
   const host = await startGitHost({ repository: path, serveHeadAs: "main" });
   const settings = {
     profile: "local",
     apply: options.apply ? "auto" : "never",
     managedState: true,
     localState: true,
+    checkout,
   } as const;
+  // The host serves submodules and LFS files from the user's clone, wherever they came from.
+  const allowedRemotes = [{ url: host.url, insteadOf: [EVERY_ADDRESS] }];
   const mode = await startLocalMode({
     ...options,
     deployment: {
-      repositories: [{ name, host: "github", url: host.url, ...settings }],
+      repositories: [{ name, host: "github", url: host.url, allowedRemotes, ...settings }],
       profiles: { local: {} },
       access: [{ who: ["profile:local"], rights: ["read", "reveal"], keys: ["**"] }],
       maxConcurrentRuns: options.maxRuns,

@@ -1,13 +1,14 @@
 import { delimiter, dirname, join } from "node:path";
 import { ENGINE_VERSIONS, engineRelease, releasePlatform } from "../adapters/engine-release.ts";
 import { firstInstalled, identify, isOnPath, suits } from "../adapters/installed-programs.ts";
-import { revisionTree } from "../adapters/revision-tree.ts";
+import { clonedRevision } from "../adapters/local-clone.ts";
 import type { LayerDefinition } from "../core/discovery/catalogue.ts";
 import { discover } from "../core/discovery/discover.ts";
 import { allows, engineUnder, exactVersion } from "../core/engines/choose-version.ts";
 import { type Product, PRODUCTS } from "../core/engines/products.ts";
 import type { Wanted } from "../core/engines/wanted.ts";
 import { messageOf } from "../core/error-message.ts";
+import { withLfsContent } from "../core/git/cloned-tree.ts";
 import { installOnce } from "./tools/find-program.ts";
 
 type Layer = Pick<LayerDefinition, "engine" | "versions" | "broken">;
@@ -21,8 +22,8 @@ export interface Need {
 
 /** Puts on PATH what the layers at `HEAD` need and the machine lacks. Otherwise each task would get its own copy. */
 export async function supplyEngines(repository: string): Promise<void> {
-  const tree = await revisionTree(repository, "HEAD");
-  const { layers } = await discover(tree).finally(tree.close);
+  const tree = await clonedRevision(repository, "HEAD");
+  const { layers } = await discover(withLfsContent(tree)).finally(tree.close);
   for (const { product, wanted, version } of needsOf(layers, isOnPath)) {
     if (await firstInstalled(product, (one) => suits(wanted, one))) continue;
     const { program, title } = PRODUCTS[product];

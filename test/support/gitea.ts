@@ -193,6 +193,8 @@ HTTP_PORT = ${port}
 ROOT_URL = http://127.0.0.1:${port}/
 ${ssh ? withSsh.join("\n") : "DISABLE_SSH = true"}
 OFFLINE_MODE = true
+LFS_START_SERVER = true
+LFS_JWT_SECRET = ${randomBytes(32).toString("base64url")}
 [database]
 DB_TYPE = sqlite3
 PATH = ${join(home, "gitea.db")}

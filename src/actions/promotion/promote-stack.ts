@@ -118,7 +118,7 @@ async function editsAt(
   base: string | undefined,
   moves: readonly Move[],
 ): Promise<{ base: string; changes: FileChange[] }> {
-  const { git } = await connect(repository);
+  const { ownFiles: git } = await connect(repository);
   try {
     const { commit, tree } = await git.fetch(trackedRef(repository));
     if (commit !== base) {

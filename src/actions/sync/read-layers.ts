@@ -7,6 +7,8 @@ import { type Catalogue, LayerDefinition, type Manifest } from "../../core/disco
 import { discover } from "../../core/discovery/discover.ts";
 import { manifestOf } from "../../core/discovery/manifest.ts";
 import { newParseCache } from "../../core/discovery/parse-cache.ts";
+import { upwardsFrom } from "../../core/discovery/paths.ts";
+import { withLfsContent } from "../../core/git/cloned-tree.ts";
 import type { Tree } from "../../core/git/tree.ts";
 import { type Branch, type CatalogueEntry, StoredCatalogue } from "../../core/scheduling/branch.ts";
 import { type LayerCode, movedFrom } from "../../core/scheduling/moves.ts";
@@ -25,20 +27,39 @@ export interface FoundLayer extends CatalogueEntry {
 }
 
 export async function readLayers(
-  { deployment, repository }: Sync,
+  sync: Sync,
   tree: Tree,
 ): Promise<{ catalogue: Catalogue; layers: Map<string, FoundLayer> }> {
+  const { deployment, repository } = sync;
+  const contents = withLfsContent(tree);
   const env = (layer: { id: string; path: string }): Record<string, string> =>
     deployment.profiles[settingsFor(repository, layer).profile ?? ""]?.environment ?? {};
-  const catalogue = withPromotionCycles(await discover(tree, { env, cache }), repository.promotion);
+  const catalogue = withPromotionCycles(await discover(contents, { env, cache }), repository.promotion);
   const layers = new Map<string, FoundLayer>();
   for (const layer of catalogue.layers) {
     const manifest = manifestOf(layer, tree);
-    const pins = placeOf(repository.promotion, layer) ? await pinsOf(layer, tree) : [];
+    const pins = placeOf(repository.promotion, layer) ? await pinsOf(layer, contents) : [];
     const definition = LayerDefinition.parse(pins.length > 0 ? { ...layer, pins } : layer);
     layers.set(layer.id, { definition, codeHash: digest(manifest), manifest });
   }
+  for (const layer of await layersOutOfSight(sync, tree)) layers.set(layer.definition.id, layer);
   return { catalogue, layers };
+}
+
+/** The layers inside a submodule that cannot be fetched are blocked, and not taken for removed. */
+async function layersOutOfSight(sync: Sync, { missing }: Tree): Promise<FoundLayer[]> {
+  const branch = missing?.size ? await sync.table.branches.get(sync.repository.name) : undefined;
+  const known = (branch && (await readPublished(sync, branch)))?.layers ?? [];
+  const hidden = known.flatMap(({ definition, codeHash }) => {
+    const file = upwardsFrom(definition.path).find((path) => missing?.has(path));
+    if (file === undefined) return [];
+    const broken = { file, line: 1, message: `${file} ${missing?.get(file)}` };
+    return [{ definition: { ...definition, broken }, codeHash }];
+  });
+  return inParallel(hidden, async (entry) => ({
+    ...entry,
+    manifest: (await readManifest(sync.bucket, entry.codeHash)) ?? {},
+  }));
 }
 
 export async function readPublished({ bucket }: Sync, { published }: Branch): Promise<StoredCatalogue | undefined> {

@@ -1,3 +1,4 @@
+import { despiteLostLfsFiles } from "../../adapters/git/lfs-downloads.ts";
 import type { HostPullRequest } from "../../adapters/host.ts";
 import { type Branch, newBranch } from "../../core/scheduling/branch.ts";
 import type { Review } from "../../core/scheduling/layer.ts";
@@ -33,7 +34,8 @@ export async function syncBranch(sync: Sync): Promise<{ branch: Branch; open: Ho
 
   const isNew = branch.seen?.stamp !== stampOf(sync, head);
   if (isNew || (branch.seen?.usable && (branch.unfinished || ended.some(({ merged }) => merged)))) {
-    branch = await publishCommit(sync, branch, await reviewsFrom(sync, ended));
+    const [reviews, before] = [await reviewsFrom(sync, ended), branch];
+    branch = await despiteLostLfsFiles(() => publishCommit(sync, before, reviews));
   }
 
   // While the head cannot be read, a merged pull request keeps its plans for the commit that mends it.

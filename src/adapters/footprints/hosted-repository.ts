@@ -14,7 +14,7 @@ export interface HostedRepository {
 }
 
 export function hostedRepository(repository: Repository, token: string): HostedRepository {
-  const { git, propose } = connectHost(repository, token);
+  const { ownFiles: git, propose } = connectHost(repository, token);
   const deskOf = repository.host === "gitlab" ? gitlabDesk : repository.host === "gitea" ? giteaDesk : githubDesk;
   const desk = deskOf(repository, token);
   return {

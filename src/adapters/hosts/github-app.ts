@@ -25,11 +25,12 @@ type AppRepository = Pick<Repository, "name" | "url" | "apiUrl">;
 export function appTokens(): (repository: AppRepository, appId: number, key: string) => Promise<AppToken> {
   const held = new Map<string, { key: string; until: number; minted: AppToken }>();
   return async (repository, appId, key) => {
-    const known = held.get(repository.name);
+    const id = `${repository.name} ${repository.url}`;
+    const known = held.get(id);
     if (known?.key === key && known.until > Date.now()) return known.minted;
     const until = Date.now() + REUSE_MS;
     const minted = await mint(repository, appId, key);
-    held.set(repository.name, { key, until, minted });
+    held.set(id, { key, until, minted });
     return minted;
   };
 }

@@ -11,29 +11,35 @@ export function toUser(user: z.infer<typeof User>): HostUser | undefined {
   return { login: user.username, isBot: /^((project|group)_\d+_bot|service_account_)/.test(user.username) };
 }
 
-const ROLES = { guest: 10, developer: 30, maintainer: 40 };
+const ROLES = { guest: 10, reporter: 20, developer: 30, maintainer: 40 };
 const Member = z
   .object({ access_level: z.number(), state: z.string(), membership_state: z.string().default("active") })
   .optional();
 const Approvals = z.object({ approved_by: z.array(z.object({ user: User, approved_at: z.string().nullish() })) });
 const Version = z.object({ id: z.number(), head_commit_sha: z.string().nullish(), created_at: z.string() });
 
-export function gitlabPeople(api: GitlabApi, project: string): Pick<Host, "permission" | "isMember" | "approvers"> {
-  async function roleOf(login: string, show: (id: number) => Promise<unknown>): Promise<number> {
-    const users = User.array().parse(await api.Users.all({ username: login }));
-    const user = users.find((one) => one?.username.toLowerCase() === login.toLowerCase());
-    const member = user && Member.parse(await unless([404], show(user.id)));
-    return member?.state === "active" && member.membership_state === "active" ? member.access_level : 0;
-  }
+async function roleOf(api: GitlabApi, login: string, show: (id: number) => Promise<unknown>): Promise<number> {
+  const users = User.array().parse(await api.Users.all({ username: login }));
+  const user = users.find((one) => one?.username.toLowerCase() === login.toLowerCase());
+  const member = user && Member.parse(await unless([404], show(user.id)));
+  return member?.state === "active" && member.membership_state === "active" ? member.access_level : 0;
+}
 
+/** A guest of a private project cannot read its code. */
+export async function mayReadCode(api: GitlabApi, project: string, login: string): Promise<boolean> {
+  const role = await roleOf(api, login, (id) => api.ProjectMembers.show(project, id, { includeInherited: true }));
+  return role >= ROLES.reporter;
+}
+
+export function gitlabPeople(api: GitlabApi, project: string): Pick<Host, "permission" | "isMember" | "approvers"> {
   return {
     async permission(login) {
-      const role = await roleOf(login, (id) => api.ProjectMembers.show(project, id, { includeInherited: true }));
+      const role = await roleOf(api, login, (id) => api.ProjectMembers.show(project, id, { includeInherited: true }));
       return role >= ROLES.maintainer ? "admin" : role >= ROLES.developer ? "write" : "none";
     },
     /** Only direct members count. Everyone in `acme` inherits a place in `acme/security`. */
     async isMember(team, login) {
-      if ((await roleOf(login, (id) => api.GroupMembers.show(team, id))) >= ROLES.guest) return true;
+      if ((await roleOf(api, login, (id) => api.GroupMembers.show(team, id))) >= ROLES.guest) return true;
       await api.Groups.show(team, { withProjects: false });
       return false;
     },

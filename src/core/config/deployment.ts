@@ -83,6 +83,27 @@ export const Repository = z.strictObject({
   name: Name.describe("Used in the webhook's URL, in secret names and in the keys of managed state."),
   ...HostSettings.shape,
   branch: z.string().min(1).default("main").describe("The tracked branch, which is the one that is applied."),
+  checkout: z
+    .strictObject({
+      origin: z
+        .string()
+        .min(1)
+        .optional()
+        .describe("What `git remote get-url origin` gives in a run. Nothing is fetched from it. Without it, `url`."),
+      directory: z
+        .string()
+        .regex(/^(?!\.\.?$)[^/\0]{1,255}$/, "expected the name of one directory")
+        .optional()
+        .describe("The directory's name. Without it, the one that `git clone` takes from `origin`."),
+      history: z
+        .boolean()
+        .optional()
+        .describe(
+          "Whether runs get the branch's history and the tags. Without it, they do when the repository's code or scripts ask git for them.",
+        ),
+    })
+    .optional()
+    .describe("The clone that a run works in."),
   maxConcurrentRuns: z
     .int()
     .min(0)

@@ -16,6 +16,24 @@ const HostUrl = z.string().superRefine((text, context) => {
 
 const isPollInterval = (minutes: number): boolean => Number.isInteger(minutes) && minutes <= 60;
 
+export const AllowedRemote = z.strictObject({
+  url: HostUrl.describe("A server, an owner on it or one repository, such as `https://github.com/hashicorp`."),
+  secret: z
+    .string()
+    .regex(/^[A-Za-z0-9][\w-]{0,47}$/, "expected up to 48 letters, digits, - or _")
+    .optional()
+    .describe(
+      "A name for its token's secret, which the stack makes. Without it, the host gets `host_token` and any other server gets no token.",
+    ),
+  insteadOf: z
+    .array(z.string().min(1))
+    .optional()
+    .describe(
+      "As in git: an address that starts with one of these gets `url` for that start. With `*`, the one repository at `url` serves every submodule and LFS file.",
+    ),
+});
+export type AllowedRemote = z.output<typeof AllowedRemote>;
+
 /** The part of a repository's entry that says where it is and how Tostada reaches it. */
 export const HostSettings = z.strictObject({
   host: z
@@ -27,6 +45,11 @@ export const HostSettings = z.strictObject({
     .strictObject({ id: z.int().positive().describe("The App ID.") })
     .optional()
     .describe("Acts as a GitHub App. The repository's `host_token` then holds the App's private key."),
+  allowedRemotes: z
+    .array(AllowedRemote)
+    .max(50)
+    .optional()
+    .describe("Where submodules and Git LFS files may come from, beside the host. Any pull request may use these."),
   poll: Duration.pipe(
     z.string().refine((poll) => isPollInterval(seconds(poll) / 60), "expected whole minutes, from 1m to 1h"),
   )
@@ -46,6 +69,11 @@ export function checkHost({ host, url, apiUrl, app }: HostSettings, context: z.R
   if (host !== "git" && URL.canParse(url) && !/^(\/(?!-\/)[^/]+){2,}\/*$/.test(new URL(url).pathname)) {
     refuse("url", `expected a repository's address, such as ${new URL(url).origin}/acme/infra`);
   }
+}
+
+/** The names that `allowedRemotes` gives its secrets. Entries can share one. */
+export function remoteSecrets({ allowedRemotes = [] }: Pick<HostSettings, "allowedRemotes">): string[] {
+  return [...new Set(allowedRemotes.flatMap(({ secret }) => secret ?? []))];
 }
 
 export function pollMinutes({ poll }: Pick<HostSettings, "poll">): number {

@@ -7,5 +7,7 @@ export const secretNames = {
   slackSigningSecret: (prefix: string): string => `${prefix}/slack_signing_secret`,
   subscriberSecret: (prefix: string, name: string): string => `${prefix}/subscribers/${name}/signing_secret`,
   hostToken: (prefix: string, repository: string): string => `${prefix}/repositories/${repository}/host_token`,
+  remoteToken: (prefix: string, repository: string, name: string): string =>
+    `${prefix}/repositories/${repository}/remotes/${name}/host_token`,
   webhookSecret: (prefix: string, repository: string): string => `${prefix}/repositories/${repository}/webhook_secret`,
 };

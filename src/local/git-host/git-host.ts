@@ -18,7 +18,7 @@ import {
 } from "./records.ts";
 
 export interface GitHostOptions {
-  /** A git directory, bare or not. Its branches are served as they are at each request. */
+  /** A git directory, bare or not. Its branches, submodules and LFS files are served as they are at each request. */
   readonly repository: string;
   /** Serves only the directory's `HEAD`, as this branch. Nothing is then ever written to the directory. */
   readonly serveHeadAs?: string;
@@ -112,7 +112,9 @@ export async function startGitHost({ repository, serveHeadAs }: GitHostOptions):
 
   const server = await startHostServer({
     git,
+    source,
     directory: mirror.directory,
+    borrowSubmodules: () => oneAtATime(mirror.borrowSubmodules),
     writable: serveHeadAs === undefined ? source : undefined,
     token,
     records,

@@ -1,5 +1,7 @@
+import { INITIALISE } from "../../adapters/local-clone.ts";
 import { listenOnLoopback, type LoopbackServer, type Reply, type Request } from "../aws/loopback-server.ts";
 import type { GitProgram } from "./git-program.ts";
+import { lfsAnswerer } from "./lfs.ts";
 import { FULL_NAME, type PullRecord, type Records } from "./records.ts";
 import { type Answer, answerRest, refuse, type RestRequest } from "./rest-api.ts";
 import { answerSmartHttp, isPush } from "./smart-http.ts";
@@ -18,7 +20,9 @@ export interface Faults {
 
 interface Served {
   readonly git: GitProgram;
+  readonly source: string;
   readonly directory: string;
+  borrowSubmodules(): Promise<void>;
   /** Where pushes go. Without it the host is read-only. */
   readonly writable: string | undefined;
   readonly token: string;
@@ -34,9 +38,13 @@ const GIT_ROUTE = new RegExp(
   `^(GET /${FULL_NAME}(\\.git)?/info/refs|POST /${FULL_NAME}(\\.git)?/git-(upload|receive)-pack)$`,
 );
 
+const LFS_ROUTE = new RegExp(`^(POST|GET) /${FULL_NAME}\\.git/info/lfs/objects/(batch|[0-9a-f]{64})$`);
+
 export async function startHostServer({
   git,
+  source,
   directory,
+  borrowSubmodules,
   writable,
   announce,
   token,
@@ -45,10 +53,12 @@ export async function startHostServer({
   refresh,
 }: Served): Promise<LoopbackServer> {
   const server = await listenOnLoopback([0]);
+  const answerLfs = lfsAnswerer(source, server.url);
 
-  async function hasCommit(id: string): Promise<boolean> {
-    return (await git.run(directory, ["--git-dir=.", "cat-file", "-t", id]).catch(() => "")) === "commit";
-  }
+  const typeOf = (id: string): Promise<string> =>
+    git.run(directory, ["--git-dir=.", "cat-file", "-t", id]).catch(() => "");
+  const hasCommit = async (id: string): Promise<boolean> => (await typeOf(id)) === "commit";
+  const hasObject = async (id: string): Promise<boolean> => (await typeOf(id)) !== "";
 
   async function answerGit(request: Request): Promise<Reply> {
     const { authorization = "" } = request.headers;
@@ -61,7 +71,11 @@ export async function startHostServer({
     }
     if (faults.gitEchoesToken) return { status: 403, body: `Denied for https://x:${token}@host with ${authorization}` };
     if (isPush(request)) return answerPush(request);
+    if (LFS_ROUTE.test(`${request.method} ${request.path}`)) return answerLfs(request);
     if (request.method === "GET") await refresh();
+    const wanted = /want ([0-9a-f]{40})/.exec(request.body.toString("latin1", 0, 100))?.[1];
+    if (wanted && !(await hasObject(wanted)) && !(await borrowSubmodules().then(() => hasObject(wanted))))
+      return { status: 422, body: `${source} lacks this commit. ${INITIALISE} there.` };
     return answerSmartHttp(git, directory, request);
   }
 
@@ -97,7 +111,8 @@ export async function startHostServer({
 
   server.serve(async (request) => {
     try {
-      if (GIT_ROUTE.test(`${request.method} ${request.path}`)) return await answerGit(request);
+      const route = `${request.method} ${request.path}`;
+      if (GIT_ROUTE.test(route) || LFS_ROUTE.test(route)) return await answerGit(request);
       const { status, headers, body } = await answerApi(request);
       return { status, headers: { "content-type": "application/json", ...headers }, body: JSON.stringify(body) };
     } catch (error) {

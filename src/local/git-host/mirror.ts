@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { copyFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { copyFile, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { gitDirectoriesOf } from "../../adapters/local-clone.ts";
 import type { GitProgram } from "./git-program.ts";
 
 export type Refs = ReadonlyMap<string, string>;
@@ -13,6 +14,8 @@ export interface Mirror {
   branches(): Promise<Refs>;
   /** Makes these full refs the only ones. */
   publish(refs: Refs): Promise<void>;
+  /** From now on it also has the commits of the submodules that the source has at present. */
+  borrowSubmodules(): Promise<void>;
   remove(): Promise<void>;
 }
 
@@ -37,7 +40,8 @@ export async function openMirror(git: GitProgram, source: string, headAs: string
   const directory = await mkdtemp(join(tmpdir(), "tostada-host-"));
   await git.run(directory, ["init", "--quiet", "--bare", "--template=", "--object-format=sha1"]);
   await mkdir(join(directory, "objects", "info"), { recursive: true });
-  await writeFile(join(directory, "objects", "info", "alternates"), `${inSource("objects")}\n`);
+  const alternates = join(directory, "objects", "info", "alternates");
+  await writeFile(alternates, `${inSource("objects")}\n`);
   let published: Refs = new Map();
 
   return {
@@ -54,6 +58,12 @@ export async function openMirror(git: GitProgram, source: string, headAs: string
       const defaultBranch = refs.has("refs/heads/main") ? "refs/heads/main" : [...refs.keys()][0];
       if (defaultBranch) await writeFile(join(directory, "HEAD"), `ref: ${defaultBranch}\n`);
       published = refs;
+    },
+    async borrowSubmodules() {
+      const lines = (await gitDirectoriesOf(source)).map((one) => `${join(one, "objects")}\n`);
+      // Other requests are reading it.
+      await writeFile(`${alternates}.new`, [...new Set([`${inSource("objects")}\n`, ...lines])].join(""));
+      await rename(`${alternates}.new`, alternates);
     },
     remove: () => rm(directory, { recursive: true, force: true }),
   };

@@ -1,7 +1,7 @@
 import { ENGINE_VERSIONS, type EngineProgram, engineRelease, releasePlatform } from "../../adapters/engine-release.ts";
 import type { Release } from "../../adapters/verified-download.ts";
 
-export type ProgramName = EngineProgram | "gitea" | "tflint" | "opa" | "promtool";
+export type ProgramName = EngineProgram | "gitea" | "git-lfs" | "tflint" | "opa" | "promtool";
 
 interface Program {
   /** The version that is installed when none is at hand. */
@@ -21,6 +21,7 @@ export const PROGRAMS: Readonly<Record<ProgramName, Program>> = {
   terraform: { version: ENGINE_VERSIONS.terraform, oldest: [1, 10], condaPackage: "terraform" },
   terragrunt: { version: ENGINE_VERSIONS.terragrunt, oldest: [1, 0], condaPackage: "terragrunt" },
   gitea: { version: "1.25.5", oldest: [1, 25], condaPackage: "gitea" },
+  "git-lfs": { version: "3.7.1", oldest: [3, 0], condaPackage: "git-lfs", debianPackages: ["git-lfs"] },
   tflint: { version: "0.62.1", oldest: [0, 50], condaPackage: "tflint" },
   opa: { version: "1.17.0", oldest: [1, 0], condaPackage: "opa", asked: { arg: "version", answer: "Version:" } },
   // conda-forge's `prometheus` holds only the server.
@@ -35,7 +36,8 @@ export const PROGRAMS: Readonly<Record<ProgramName, Program>> = {
 /** Judges what `--version` printed. It must name the program, as `terraform` is often a link to `tofu`. */
 export function isNewEnough(name: ProgramName, printed: string): boolean {
   const { oldest, condaPackage, asked } = PROGRAMS[name];
-  const version = new RegExp(`^${asked?.answer ?? condaPackage} (?:version )?v?(\\S+)`, "im").exec(printed)?.[1] ?? "";
+  const version =
+    new RegExp(`^${asked?.answer ?? condaPackage}[ /](?:version )?v?(\\S+)`, "im").exec(printed)?.[1] ?? "";
   // conda-forge builds Terragrunt without its version number.
   if (name === "terragrunt" && version === "latest") return true;
   const [major = NaN, minor = NaN] = version.split(".").map((part) => Number.parseInt(part));
@@ -50,6 +52,15 @@ export function releaseOf(name: ProgramName, baseUrl?: string): Release {
   if (name === "tflint") {
     const file = `tflint_${platform.os}_${platform.arch}.zip`;
     return { folder: github("terraform-linters/tflint"), file, checksums: "checksums.txt", member: name };
+  }
+  if (name === "git-lfs") {
+    const file = `git-lfs-${platform.os}-${platform.arch}-v${version}.${platform.os === "linux" ? "tar.gz" : "zip"}`;
+    return {
+      folder: github("git-lfs/git-lfs"),
+      file,
+      checksums: "sha256sums.asc",
+      member: `git-lfs-${version}/${name}`,
+    };
   }
   if (name === "opa") {
     const file = `opa_${platform.os}_${platform.arch}${platform.os === "darwin" && platform.arch === "amd64" ? "" : "_static"}`;

@@ -83,7 +83,7 @@ export class GitHost {
     return [...edits].flatMap(([path, text]) => ([base.get(path), text].includes(into.get(path)) ? [] : [path]));
   }
 
-  connect(): { host: Host; git: GitRemote } {
+  connect(): { host: Host; git: GitRemote; ownFiles: GitRemote } {
     const { scheduler } = this;
     const call = <T>(kind: "read" | "write", label: string, effect: () => T): Promise<T> => {
       scheduler.count("host: calls");
@@ -131,7 +131,7 @@ export class GitHost {
         }),
       close: async () => {},
     };
-    return { host, git };
+    return { host, git, ownFiles: git };
   }
 
   private newId(): string {
