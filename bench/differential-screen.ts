@@ -22,7 +22,7 @@ const UNSAFE: readonly (readonly [string, RegExp])[] = [
   ["a remote source", /\bmodule\s+"[^"]+"\s*\{[^}]*?\bsource\s*=\s*"(\w[\w.-]*(?:\/[\w.-]+){2,}[^"]*)"/],
   [
     "a command that reaches other machines",
-    /(?:^|[\s"';|&(])(curl|wget|ssh|scp|nc|ping|aws|gcloud|az|kubectl|helm|docker|ansible-playbook)(?: +[\w$"'-]|",)/m,
+    /(?:^|[\s"';|&(])(curl|wget|ssh|scp|nc|ping|aws|gcloud|az|kubectl|helm|docker|ansible-playbook)(?: +[\w$"'-]|"[,)\]]|"$)/m,
   ],
   ["a connection to another machine", /\bprovisioner\s+"(remote-exec|file)"/],
   [
