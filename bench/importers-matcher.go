@@ -32,8 +32,9 @@ func (p project) matcher() func(string) bool {
 	}
 	var rooted []string
 	for _, written := range p.Patterns {
-		pattern, excludes := strings.CutPrefix(strings.TrimSpace(written), "!")
-		pattern = filepath.Join(p.Dir, pattern)
+		pattern := strings.TrimSpace(written)
+		excludes := strings.HasPrefix(pattern, "!")
+		pattern = filepath.Join(p.Dir, strings.TrimPrefix(pattern, "!"))
 		if excludes {
 			pattern = "!" + pattern
 		}

@@ -108,7 +108,7 @@ export async function runImport(
       ? [
           tinted(
             "red",
-            `Held with \`apply: never\`: ${held} of them. The comments in deployment.yaml say what to settle first.`,
+            `Held with \`apply: never\` and a failing hook: ${held} of them. The comments in both files say what to settle first.`,
           ),
         ]
       : []),

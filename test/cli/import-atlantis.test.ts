@@ -76,7 +76,7 @@ projects:
     const server = `repos:
   - id: /.*/
     apply_requirements: [mergeable]
-    pre_workflow_hooks: [{ run: make prepare, commands: plan }]
+    pre_workflow_hooks: [{ run: tflint --recursive, commands: plan }]
   - { id: github.com/acme/infra, apply_requirements: [approved], workflow: linted }
   - { id: /other/, apply_requirements: [] }
 workflows:
@@ -89,7 +89,7 @@ workflows:
       requirements: [{ approvals: 1 }],
       hooks: [
         {
-          beforePlan: [{ run: expect.stringContaining("make prepare") }],
+          beforePlan: [{ run: expect.stringContaining("tflint --recursive") }],
           afterPlan: [{ run: expect.stringContaining("conftest") }],
         },
       ],
@@ -97,7 +97,7 @@ workflows:
   });
 
   it("turns flags and variables into settings", async () => {
-    const steps = `[{ env: { name: STAGE, value: live } }, { init: { extra_args: ["-backend-config=key=$REPO_REL_DIR/state"] } },
+    const steps = `[{ env: { name: STAGE, value: live } }, { init: { extra_args: ["-backend-config=key=$WORKSPACE/state"] } },
       { plan: { extra_args: [-var-file, "../$STAGE.tfvars", -var, "'note=a b'", -parallelism=3, -no-color] } }]`;
     const { code, layers } = await atlantis(withWorkflow(`{ plan: { steps: ${steps} } }`), OPEN, { "live.tfvars": "" });
     expect(code).toBe(0);
@@ -105,7 +105,7 @@ workflows:
       varFiles: ["live.tfvars"],
       options: {
         environment: { STAGE: "live" },
-        backend: { key: "app/state" },
+        backend: { key: "default/state" },
         variables: { note: "a b" },
         args: { plan: ["-parallelism=3"] },
       },

@@ -114,6 +114,22 @@ describe("tostada import burrito", () => {
     ["a secret in the manifest", {}, { overrideRunnerSpec: { env: [{ name: "API_KEY", value: "dummy-key" }] } }],
     ["another region", {}, { overrideRunnerSpec: { env: [{ name: "AWS_REGION", value: "eu-west-3" }] } }],
     ["a misspelt key", {}, { remediationStrategy: { autoapply: false } }],
+    ["an image of its own", {}, { overrideRunnerSpec: { image: "acme/runner:1" } }],
+    [
+      "flags from a secret",
+      {},
+      {
+        overrideRunnerSpec: {
+          env: [{ name: "TF_CLI_ARGS_init", valueFrom: { secretKeyRef: { name: "a", key: "b" } } }],
+        },
+      },
+    ],
+    ["flags that Kubernetes fills in", {}, { overrideRunnerSpec: { extraInitArgs: ["-backend-config=key=$(STAGE)"] } }],
+    [
+      "an apply that plans anew with other variables",
+      { remediationStrategy: { autoApply: true, applyWithoutPlanArtifact: true } },
+      { overrideRunnerSpec: { extraApplyArgs: ["-var=size=2"] } },
+    ],
     ["no engine", {}, { terraform: { enabled: false } }],
   ])("holds the layer with %s", async (_, inherited, spec) => {
     const { code, operator, output } = await burrito(repository(inherited), layer("app", spec), layer("db"));
@@ -130,6 +146,33 @@ describe("tostada import burrito", () => {
       [1, "never"],
       [1, "never"],
     ]);
+  });
+
+  it("makes variants of one directory's layers, with the flags that each pod would end up with", async () => {
+    const stage = (name: string) =>
+      layer(
+        "app",
+        {
+          overrideRunnerSpec: {
+            env: [{ name: "TF_CLI_ARGS_init", value: "-backend-config=bucket=replaced" }],
+            extraInitArgs: [`-backend-config=key=${name}`],
+          },
+        },
+        { name },
+      );
+    const { code, layers, deployment } = await burrito(
+      repository({ syncWindows: [{ ...window, layers: ["prod"] }] }),
+      stage("dev"),
+      stage("prod"),
+    );
+    expect([code, Object.values(layers).map(({ id, workspace, options }) => [id, workspace, options])]).toEqual([
+      0,
+      [
+        ["app@dev", undefined, { backend: { key: "dev" } }],
+        ["app@prod", undefined, { backend: { key: "prod" } }],
+      ],
+    ]);
+    expect(deployment.windows).toMatchObject([{ layers: ["app@prod"] }]);
   });
 
   it("asks which of several repositories is meant", async () => {

@@ -69,7 +69,10 @@ export function deploymentText(imported: Imported, layers: readonly ImportedLaye
 
 function heldComment(holds: readonly Remark[], { apply }: Governance): string[] {
   const then = apply === "never" ? "set each layer's `apply`" : `set \`apply: ${apply}\``;
-  return [`HELD. Settle these, then ${then}:`, ...new Set(holds.map((hold) => `  ${describeProblem(hold)}`))];
+  return [
+    `HELD. Settle these, then ${then} and lift the hold in tostada.yaml:`,
+    ...new Set(holds.map((hold) => `  ${describeProblem(hold)}`)),
+  ];
 }
 
 /** Nobody gets the right to plan a layer whose source limits plans in a way that Tostada cannot. */

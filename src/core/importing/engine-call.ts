@@ -14,19 +14,40 @@ const ONLY_SLOWER = /^(upgrade(=true|=false)?|(refresh|lock)=false)$/;
 const RUNNERS_VARIABLE =
   /^(TF_(IN_AUTOMATION|INPUT|LOG\w*|PLUGIN_\w+)|CHECKPOINT_DISABLE|(TG|TERRAGRUNT)_(TF_?PATH|NON_INTERACTIVE|LOG_\w+|PROVIDER_CACHE\w*|DOWNLOAD\w*))$/;
 /** `tostada.yaml` would fill these in, and has no way to escape them. */
-const PLACEHOLDER = /\$(path|workspace)\b/;
+const PLACEHOLDER = /\$(path|workspace|variant)\b/;
+
+/** Each flag with its value, wherever that is written. A word that is no flag has no name. */
+export function flagsIn(words: readonly string[]): { name?: string; value?: string }[] {
+  const flags = [];
+  const rest = [...words];
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    const [, name, given] = /^--?([a-z][a-z-]{0,40})(?:=(.*))?$/s.exec(word) ?? [];
+    if (name === undefined) flags.push({ value: word });
+    else flags.push({ name, value: given ?? (TAKES_VALUE.test(name) ? rest.shift() : undefined) });
+  }
+  return flags;
+}
+
+/** The flags that give variables. */
+export const inputsIn = (words: readonly string[]): unknown[] =>
+  flagsIn(words).filter(({ name }) => name === "var" || name === "var-file");
+
+/** What the engine puts before a command's own arguments, in its order. */
+export function flagsFrom(command: Command, valueOf: (variable: string) => string | undefined): string[] {
+  return [`TF_CLI_ARGS_${command}`, "TF_CLI_ARGS"].flatMap((name) => {
+    const value = valueOf(name) ?? "";
+    return shellWords(value) ?? [`'${value}`];
+  });
+}
 
 /** Carries the flags of an init, a plan or an apply over to the layer's settings. */
 export function addFlags(layer: ImportedLayer, command: Command, words: readonly string[], place: Place): void {
   const { settings, remarks } = layer;
-  const rest = [...words];
-  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    const [, name, given] = /^--?([a-z][a-z-]{0,40})(?:=(.*))?$/s.exec(word) ?? [];
+  for (const { name, value } of flagsIn(words)) {
     if (name === undefined) {
       remarks.hold(place, `an argument of ${command} is not a flag that Tostada knows`);
       continue;
     }
-    const value = given ?? (TAKES_VALUE.test(name) ? rest.shift() : undefined);
     const flag = value === undefined ? name : `${name}=${value}`;
     if (RUNNERS_OWN.test(flag)) continue;
     if (ONLY_SLOWER.test(flag)) remarks.drop(place, whyRefused(command, `-${flag}`) ?? "");
@@ -49,13 +70,13 @@ export function addFlags(layer: ImportedLayer, command: Command, words: readonly
   }
 }
 
-export function addFile(layer: ImportedLayer, key: "varFiles" | "backendFiles", written: string, place: Place): void {
+function addFile(layer: ImportedLayer, key: "varFiles" | "backendFiles", written: string, place: Place): void {
   const { settings, remarks } = layer;
   const file = resolve(layer.path, written);
-  if (file === undefined || PLACEHOLDER.test(file))
+  if (file === undefined || file.includes("\0") || PLACEHOLDER.test(file))
     return remarks.hold(
       place,
-      `a file for \`${key}\` is outside the repository, or has $path or $workspace in its name`,
+      `a file for \`${key}\` is outside the repository, or has $path, $workspace or $variant in its name`,
     );
   const pairs = key === "varFiles" ? "variables" : "backend";
   if (settings[pairs])
@@ -81,32 +102,37 @@ function addValue(
   value: string,
   place: Place,
 ): void {
-  if (isSecretName(name) || mayHoldSecret(value))
+  if (isWithheld(name, value))
     remarks.hold(
       place,
       `${name} may be a secret, so its value was not copied; give it under the profile's \`secrets\``,
     );
-  else if (value.includes(ROOT)) remarks.hold(place, `${name} holds the checkout's path, which only a run knows`);
+  else if (!isKnown(value))
+    remarks.hold(place, `${name} holds a path or a version that only a run knows; write it out under \`${key}\``);
   else if (PLACEHOLDER.test(value))
-    remarks.hold(place, `tostada.yaml would fill in the $path or $workspace in ${name}, so it was not copied`);
+    remarks.hold(
+      place,
+      `tostada.yaml would fill in the $path, $workspace or $variant in ${name}, so it was not copied`,
+    );
   else Object.assign(settings, { [key]: { ...settings[key], [name]: value } });
 }
 
 export const isRunnersVariable = (name: string): boolean => RUNNERS_VARIABLE.test(name);
 
+export const isWithheld = (name: string, value: string): boolean => isSecretName(name) || mayHoldSecret(value);
+
+const isKnown = (value: string): boolean => !value.includes(ROOT) && !value.includes("\0");
+
+export const isCopiedToHooks = (name: string, value: string): boolean => isKnown(value) && !whyReserved(name);
+
+/** The flags of `TF_CLI_ARGS` are left to `flagsFrom`. */
 export function addEnvironment(layer: ImportedLayer, name: string, value: string, place: Place): void {
-  const { remarks, settings } = layer;
-  const flagsOf = (["init", "plan", "apply"] as const).filter(
-    (one) => name === "TF_CLI_ARGS" || name === `TF_CLI_ARGS_${one}`,
-  );
-  const words = flagsOf.length > 0 ? shellWords(value) : undefined;
+  const { remarks } = layer;
+  if (/^TF_CLI_ARGS(_(init|plan|apply))?$/.test(name)) return;
   const reserved = whyReserved(name);
   if (!/^[A-Za-z_]\w*$/.test(name)) remarks.hold(place, "this is not the name of an environment variable");
-  else if (words) for (const command of flagsOf) addFlags(layer, command, words, place);
-  else if (name === "TF_WORKSPACE") layer.workspace = value || "default";
+  else if (name === "TF_WORKSPACE") layer.workspace = value || layer.workspace;
   else if (reserved && isRunnersVariable(name)) remarks.drop(place, reserved);
   else if (reserved) remarks.hold(place, reserved);
-  else if ((settings.environment?.[name] ?? value) !== value)
-    remarks.hold(place, `${name} has several values, but a layer has one for all of its steps`);
   else addValue(layer, "environment", name, value, place);
 }

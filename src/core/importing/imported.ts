@@ -3,6 +3,7 @@ import type { ApplyMode, DeploymentInput } from "../config/deployment.ts";
 import type { Hooks } from "../config/hooks.ts";
 import type { Profile } from "../config/profile.ts";
 import type { Rule } from "../config/repository-file.ts";
+import type { DiscoveredLayer } from "../discovery/catalogue.ts";
 import { type Place, Remarks } from "./remarks.ts";
 
 export type RuleSettings = Omit<Rule, "match">;
@@ -19,6 +20,12 @@ export interface Governance {
 export interface ImportedLayer {
   readonly path: string;
   workspace: string;
+  /** Set where the directory has several states in the default workspace. */
+  variant?: string;
+  /** What the source calls it, for a variant's name. The best comes first. */
+  readonly labels: string[];
+  /** Adds the remarks that depend on which files the layer turns out to read. */
+  checkCode?: (discovered: DiscoveredLayer) => void;
   readonly place: Place;
   readonly settings: RuleSettings;
   readonly governance: Governance;
@@ -49,11 +56,11 @@ export interface Imported {
 }
 
 export function newLayer(path: string, place: Place, apply: ApplyMode): ImportedLayer {
-  return { path, workspace: "default", place, settings: {}, governance: { apply }, remarks: new Remarks() };
+  return { path, workspace: "default", labels: [], place, settings: {}, governance: { apply }, remarks: new Remarks() };
 }
 
-export function idOf({ path, workspace }: Pick<ImportedLayer, "path" | "workspace">): string {
-  return workspace === "default" ? path : `${path}@${workspace}`;
+export function idOf({ path, workspace, variant = workspace }: ImportedLayer): string {
+  return variant === "default" ? path : `${path}@${variant}`;
 }
 
 export const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);

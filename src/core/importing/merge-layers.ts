@@ -3,7 +3,7 @@ import { idOf, type ImportedLayer, isSame } from "./imported.ts";
 
 const JOINED = ["versions", "args", "variables", "backend", "environment"] as const;
 
-/** A directory and a workspace make one layer, however many projects the source has for them. Sorted by id. */
+/** A directory and a workspace or variant make one layer, however many projects the source has for them. Sorted by id. */
 export function mergeLayers(layers: readonly ImportedLayer[]): ImportedLayer[] {
   const merged = [...groupBy(layers, idOf).values()].flatMap(([first, ...twins]) => {
     if (!first) return [];
@@ -33,7 +33,7 @@ function absorb(layer: ImportedLayer, twin: ImportedLayer): void {
 /** The default workspace's rules name the directory, and so reach its other workspaces too. */
 function separate(siblings: readonly ImportedLayer[]): void {
   for (const { settings } of siblings) delete settings.name;
-  const base = siblings.find(({ workspace }) => workspace === "default");
+  const base = siblings.find((layer) => idOf(layer) === layer.path);
   if (!base) return;
   for (const { settings, governance, remarks, place } of siblings.filter((one) => one !== base)) {
     for (const key of ["varFiles", "backendFiles", "dependsOn", "watch"] as const)

@@ -2,6 +2,7 @@ import { Deployment } from "../config/deployment.ts";
 import { parseYamlFile } from "../config/yaml-file.ts";
 import type { Catalogue } from "../discovery/catalogue.ts";
 import { REPOSITORY_FILE } from "../discovery/paths.ts";
+import type { Backend } from "../discovery/state-address.ts";
 import type { Tree } from "../git/tree.ts";
 import { describeProblem } from "../problem.ts";
 import { deploymentText } from "./deployment-text.ts";
@@ -9,6 +10,7 @@ import { idOf, type Imported, type ImportedLayer } from "./imported.ts";
 import { type Remark, SourceFault } from "./remarks.ts";
 import { repositoryText } from "./repository-text.ts";
 import { discoverWith, tryRules } from "./try-rules.ts";
+import { holdAlikeVariants } from "./variants.ts";
 
 export interface ImportResult {
   readonly files: Readonly<Record<"tostada.yaml" | "deployment.yaml", string>>;
@@ -19,9 +21,16 @@ export interface ImportResult {
 /** Writes both files, and reads them back as a deploy and a sync would. */
 export async function resultOf(tree: Tree, imported: Imported): Promise<ImportResult> {
   const layers = await tryRules(tree, imported, imported.layers);
-  const repository = repositoryText(imported, layers);
-  const catalogue = await discoverWith(tree, repository);
+  const backends = new Map<string, Backend | undefined>();
+  const catalogue = await discoverWith(
+    tree,
+    repositoryText(imported, layers),
+    layers.some(({ variant }) => variant) ? { onSetup: (id, { backend }) => void backends.set(id, backend) } : {},
+  );
+  holdAlikeVariants(layers, backends);
   if (!catalogue.unusable) compare(layers, catalogue);
+  // Written again, with the holds that the comparison added.
+  const repository = repositoryText(imported, layers);
   const deployment = deploymentText(imported, layers);
   const parsed = parseYamlFile("deployment.yaml", new TextEncoder().encode(deployment), Deployment);
   const faults = [
@@ -50,6 +59,7 @@ function compare(layers: readonly ImportedLayer[], catalogue: Catalogue): void {
   for (const layer of layers) {
     const { remarks, place, settings } = layer;
     const discovered = found.get(idOf(layer));
+    if (discovered) layer.checkCode?.(discovered);
     if (!discovered) remarks.drop(place, "Terragrunt skips or excludes this unit, so it is not a layer");
     else if (discovered.broken)
       remarks.differ(

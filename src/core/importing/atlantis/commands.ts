@@ -3,6 +3,7 @@ import { plainWord, shellWord } from "../../shell-word.ts";
 import type { Remarks } from "../remarks.ts";
 import { mayHoldSecret } from "../secrets.ts";
 import type { SourceValue } from "../source-value.ts";
+import { isReadOnly } from "./read-only.ts";
 
 const EQUIVALENTS: Readonly<Record<string, string>> = {
   DIR: '"$PWD"',
@@ -21,6 +22,7 @@ export interface CommandContext {
   readonly remarks: Remarks;
   /** Values that Atlantis would give the command, and that are known now. */
   readonly constants: ReadonlyMap<string, string>;
+  /** For a workflow hook, which belongs to no project. */
   readonly atRoot?: boolean;
 }
 
@@ -30,22 +32,17 @@ export function hookOf(
   options: SourceValue,
   { remarks, constants, atRoot }: CommandContext,
 ): Hook | undefined {
-  const option = (key: string): SourceValue | undefined =>
-    options.isMap && options.get(key).isFilled ? options.get(key) : undefined;
-  const shellArgs = option("shellArgs");
-  const shell = [
-    option("shell")?.text() ?? "sh",
-    ...(Array.isArray(shellArgs?.raw) ? shellArgs.texts() : (shellArgs?.text() ?? "-c").split(" ")),
-  ]
-    .map((word) => (/^-[\w-]+$/.test(word) ? word : plainWord(word)))
-    .join(" ");
+  const shell = shellOf(options);
   const refusal = whyNot(`${shell} ${command}`);
   if (refusal) return void remarks.hold(options, `this command was not copied: ${refusal}`);
 
   // A script may read any variable.
   const runsScript = /\.\/|\.(sh|py|rb|js)\b|\bmake\b|(^|[;&|\n]\s*)[\w.-]*\//.test(command);
   const named = new Set(command.match(/\w+/g));
-  const exports = [...Object.entries(EQUIVALENTS), ...[...constants].map(([name, value]) => [name, plainWord(value)])]
+  const equivalents = Object.entries(EQUIVALENTS).filter(
+    ([name]) => !constants.has(name) && !(atRoot && /^(WORKSPACE|REPO_REL_DIR|SHOWFILE)$/.test(name)),
+  );
+  const exports = [...equivalents, ...[...constants].map(([name, value]) => [name, plainWord(value)])]
     .filter(([name = ""]) => runsScript || named.has(name))
     .map((pair) => pair.join("="));
   // Atlantis goes on after a failing line, and a hook's shell does not.
@@ -59,6 +56,34 @@ export function hookOf(
     exports.length > 0 && `export ${exports.join(" ")}`,
   ];
   return { run: [...lines.filter(Boolean), body].join("\n") };
+}
+
+function shellOf(options: SourceValue): string {
+  const option = (key: string): SourceValue | undefined =>
+    options.isMap && options.get(key).isFilled ? options.get(key) : undefined;
+  const shellArgs = option("shellArgs");
+  return [
+    option("shell")?.text() ?? "sh",
+    ...(Array.isArray(shellArgs?.raw) ? shellArgs.texts() : (shellArgs?.text() ?? "-c").split(" ")),
+  ]
+    .map((word) => (/^-[\w-]+$/.test(word) ? word : plainWord(word)))
+    .join(" ");
+}
+
+/** Another shell, or one that reads a profile first, may give a command any meaning. */
+export const hasPlainShell = (options: SourceValue): boolean =>
+  /^((\/usr)?\/bin\/)?(ba|da|a)?sh( -[euxv]+| -[euxv]*o pipefail)* -[euxv]*c[euxv]*$/.test(shellOf(options));
+
+/** For a command that runs before the apply. `isPlanned` says that the plan is saved by then. */
+export function holdUnlessReadOnly(command: string, options: SourceValue, remarks: Remarks, isPlanned: boolean): void {
+  // A command that cannot be copied is held for that.
+  if (whyNot(command) || (hasPlainShell(options) && isReadOnly(command, isPlanned))) return;
+  remarks.hold(
+    options,
+    isPlanned
+      ? "this command may replace the plan, or write files for the apply; see that it does the same as a hook"
+      : "this command may choose the backend, workspace or variables, or write code; Tostada runs init and plan itself, so move such choices to tostada.yaml, and see that the plan finds the project's state",
+  );
 }
 
 export function hidesOutput(options: SourceValue): boolean {

@@ -1,19 +1,21 @@
 import { RepositoryFile } from "../../config/repository-file.ts";
 import { globMatcher } from "../../discovery/glob.ts";
 import { groupBy } from "../../group-by.ts";
-import { childOf } from "../../discovery/paths.ts";
+import { childOf, parentOf } from "../../discovery/paths.ts";
 import { hasWildcard } from "../../discovery/rules.ts";
 import type { Tree } from "../../git/tree.ts";
+import { EnvironmentReads } from "../environment-reads.ts";
 import { operatorGlob, watchedLiterally } from "../globs.ts";
-import { idOf, type Imported } from "../imported.ts";
+import { idOf, type Imported, type ImportedLayer } from "../imported.ts";
 import { mergeLayers } from "../merge-layers.ts";
 import { Remarks } from "../remarks.ts";
 import { absent, soleDocumentOf, type SourceFile, type SourceValue } from "../source-value.ts";
 import { discoverWith } from "../try-rules.ts";
+import { nameVariants } from "../variants.ts";
 import { Directories } from "./directories.ts";
 import { addOrder, type Member } from "./order.ts";
 import { importPolicies, type RegoFinder } from "./policies.ts";
-import { checkAllowed, checksPolicies, layerOf, type Setup } from "./project.ts";
+import { checkAllowed, checksPolicies, LATER, layerOf, type Setup } from "./project.ts";
 import { serverHooks } from "./server-hooks.ts";
 import { DROPPED, matchesRegex, Server } from "./server.ts";
 
@@ -62,14 +64,24 @@ export async function importAtlantis(source: AtlantisSource): Promise<Imported> 
   if (!source.distribution)
     remarks.differ(
       config,
-      "the server's flags were not read: the default engine is taken to be Terraform (see --distribution), and all who can push may apply",
+      "the server's flags and environment were not read: the default engine is taken to be Terraform (see --distribution), and all who can push may apply",
     );
 
   const constants = new Map(
     Object.entries({ BASE_REPO_OWNER: owner, BASE_REPO_NAME: name, BASE_BRANCH_NAME: repository.branch }),
   );
   const hooks = serverHooks(server, remarks, constants);
-  const setup: Setup = { tree, server, config, hooks, constants, distribution: source.distribution ?? "terraform" };
+  const catalogue = await discoverWith(tree, "");
+  const setup: Setup = {
+    tree,
+    server,
+    config,
+    hooks,
+    constants,
+    distribution: source.distribution ?? "terraform",
+    reads: await EnvironmentReads.of(tree),
+    found: new Map(catalogue.layers.map((layer) => [layer.path, layer])),
+  };
   const projects = config
     .get("projects")
     .items()
@@ -84,20 +96,32 @@ export async function importAtlantis(source: AtlantisSource): Promise<Imported> 
     });
   checkAllowed(setup, projects, remarks);
 
-  const directories = new Directories(tree, await discoverWith(tree, ""));
+  const directories = new Directories(tree, catalogue);
   const members = listed(setup, projects, directories, remarks);
   const ignored = ignoredBy(setup, projects.length, remarks);
   const unlisted = absent(config.file);
   const taken = new Set(members.map(({ layer }) => layer.path));
   const isIgnored = (path: string): boolean => ignored.some((glob) => globMatcher(glob)(path));
+  const workspaceFiles = groupBy([...tree.files.keys()], (file) =>
+    file.endsWith(".tfvars") ? parentOf(file) : undefined,
+  );
   for (const path of directories.discovered().filter((one) => !taken.has(one) && !isIgnored(one))) {
     const layer = layerOf(setup, unlisted, path);
     layer.settings.watch = [childOf(watchedLiterally(path), "{env,modules,*/**/modules}")];
+    holdForOtherWorkspaces(layer, workspaceFiles.get(childOf(path, "env")) ?? []);
     members.push({ project: unlisted, layer });
   }
+  nameVariants(
+    tree,
+    members.map(({ layer }) => layer),
+  );
   addOrder(members);
 
-  const others = layerOf(setup, unlisted, "\0");
+  const others = layerOf(setup, unlisted, LATER);
+  // No rule gives a later layer what the default workflow gives each project.
+  const { backend, backendFiles, variables, varFiles, environment } = others.settings;
+  const needsRule =
+    others.remarks.holds.length > 0 || Boolean(backend ?? backendFiles ?? variables ?? varFiles ?? environment);
   // The server's rules on plans hold for layers that are added later, too.
   if (others.remarks.holds.some(({ holdsPlans }) => holdsPlans)) remarks.include(others.remarks);
   const checked = members.filter(({ project }) => checksPolicies(setup, project));
@@ -118,13 +142,23 @@ export async function importAtlantis(source: AtlantisSource): Promise<Imported> 
     tool: "Atlantis",
     repository: { ...repository, pullRequests: { forks: "never" } },
     layers: mergeLayers(members.map(({ layer }) => layer)),
-    others: { ...others.governance, profile: "main", apply: others.remarks.holds.length > 0 ? "never" : "manual" },
+    others: { ...others.governance, profile: "main", apply: needsRule ? "never" : "manual" },
     ignored,
     rights: ["view", "plan", "create", "approve"],
     profiles: { main: {} },
     extras,
     remarks,
   };
+}
+
+/** With no project, people name the workspace in their comment, as in `atlantis plan -w prod`. */
+function holdForOtherWorkspaces({ remarks }: ImportedLayer, files: readonly string[]): void {
+  const [file] = files;
+  if (file !== undefined && !files.some((one) => /(^|\/)default\.tfvars$/.test(one)))
+    remarks.hold(
+      { file, line: 1 },
+      "this file is for a workspace that no project names, and the layer is in `default`; list those in use under `workspaces`, with their `varFiles`",
+    );
 }
 
 function listed(setup: Setup, projects: readonly SourceValue[], directories: Directories, remarks: Remarks): Member[] {
@@ -137,7 +171,7 @@ function listed(setup: Setup, projects: readonly SourceValue[], directories: Dir
   // A unit's own project comes before one for a tree of units, so that its settings count.
   const ordered = entries.toSorted((a, b) => Number(b.path === b.directory) - Number(a.path === a.directory));
   return ordered.map(({ project, directory, path }) => {
-    const layer = layerOf(setup, project, path);
+    const layer = layerOf(setup, project, path, directory);
     const { all, own } = directories.watchOf(directory, project.get("autoplan", "when_modified"), layer.remarks);
     const isSole = path === directory && byPath.get(path)?.length === 1;
     const watch = [...new Set(all.filter((glob) => !isSole || !own.has(glob)))];

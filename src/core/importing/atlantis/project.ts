@@ -1,16 +1,24 @@
 import type { Hooks } from "../../config/hooks.ts";
+import type { DiscoveredLayer } from "../../discovery/catalogue.ts";
 import type { Tree } from "../../git/tree.ts";
 import { isUnit } from "../code-directories.ts";
+import type { EnvironmentReads } from "../environment-reads.ts";
 import { type ImportedLayer, newLayer } from "../imported.ts";
 import type { Remarks } from "../remarks.ts";
 import type { SourceValue } from "../source-value.ts";
+import { checkReads, giveVariables } from "./code-reads.ts";
+import { addEngine } from "./engine.ts";
 import { around } from "./server-hooks.ts";
 import { DROPPED, REQUIREMENT_KEYS, type Server } from "./server.ts";
+import type { ProjectFacts } from "./variables.ts";
 import { WorkflowReader } from "./workflow.ts";
 
 const KEYS = ["name", "branch", "dir", "workspace", "workflow", "autoplan", "depends_on", "execution_order_group"];
 const ENGINE_KEYS = ["terraform_distribution", "terraform_version", "policy_check", "custom_policy_check"];
 const GUARDED = [...REQUIREMENT_KEYS, "workflow", "custom_policy_check", ...Object.keys(DROPPED)];
+
+/** The path that stands for layers which are added later. */
+export const LATER = "\0";
 
 export interface Setup {
   readonly tree: Tree;
@@ -19,6 +27,9 @@ export interface Setup {
   readonly distribution: "terraform" | "opentofu";
   readonly hooks: Hooks;
   readonly constants: ReadonlyMap<string, string>;
+  readonly reads: EnvironmentReads;
+  /** By path, as they are found with no rules. */
+  readonly found: ReadonlyMap<string, DiscoveredLayer>;
 }
 
 /** Atlantis runs nothing for a repository whose file sets what the server does not allow. */
@@ -56,10 +67,10 @@ export function checksPolicies(setup: Setup, project: SourceValue): boolean {
   return settingOf(setup, project, "policy_check").flag() ?? true;
 }
 
-/** `project` is not set for a directory that Atlantis discovers. */
-export function layerOf(setup: Setup, project: SourceValue, path: string): ImportedLayer {
+/** `project` is not set for a directory that Atlantis discovers. `directory` is the project's own. */
+export function layerOf(setup: Setup, project: SourceValue, path: string, directory = path): ImportedLayer {
   const layer = newLayer(path, project, "manual");
-  const { settings, remarks } = layer;
+  const { remarks } = layer;
   project.expectKeys(remarks, [...KEYS, ...ENGINE_KEYS, ...REQUIREMENT_KEYS], DROPPED);
   project.get("autoplan").expectKeys(remarks, ["when_modified", "enabled"]);
   if (project.get("autoplan", "enabled").flag() === false)
@@ -68,20 +79,17 @@ export function layerOf(setup: Setup, project: SourceValue, path: string): Impor
       "autoplan is off, but Tostada plans each affected layer for an author who may plan it",
     );
   addRequirements(setup, project, layer);
-  const program = addWorkflow(setup, project, layer);
-  const distribution = project.get("terraform_distribution").oneOf("terraform", "opentofu");
-  const called = program === "tofu" ? "opentofu" : program === "terraform" ? program : undefined;
-  const engine = called ?? settings.engine ?? distribution ?? setup.distribution;
-  const version = project.get("terraform_version").text();
-  settings.engine = engine;
-  // To Atlantis 1.5 is 1.5.0, and to Tostada the newest of that series.
-  if (version)
-    settings.versions = {
-      [engine]: version
-        .replace(/^v/, "")
-        .replace(/^\d+$/, "$&.0")
-        .replace(/^\d+\.\d+$/, "$&.0"),
-    };
+  addWorkflow(setup, project, layer, {
+    directory,
+    workspace: project.get("workspace").text() || "default",
+    name: project.get("name").text() ?? "",
+    distribution: project.get("terraform_distribution").oneOf("terraform", "opentofu") ?? setup.distribution,
+    // To Atlantis 1.5 is 1.5.0, and to Tostada the newest of that series.
+    version: (project.get("terraform_version").text() || undefined)
+      ?.replace(/^v/, "")
+      .replace(/^\d+$/, "$&.0")
+      .replace(/^\d+\.\d+$/, "$&.0"),
+  });
   return layer;
 }
 
@@ -117,9 +125,8 @@ function addRequirements(setup: Setup, project: SourceValue, { governance, remar
   }
 }
 
-/** Returns the program that the workflow's commands call. */
-function addWorkflow(setup: Setup, project: SourceValue, layer: ImportedLayer): string | undefined {
-  const { tree, server, config } = setup;
+function addWorkflow(setup: Setup, project: SourceValue, layer: ImportedLayer, facts: ProjectFacts): void {
+  const { tree, server, config, constants, reads } = setup;
   const { remarks } = layer;
   const chosen = settingOf(setup, project, "workflow");
   const name = chosen.text() ?? "default";
@@ -133,21 +140,40 @@ function addWorkflow(setup: Setup, project: SourceValue, layer: ImportedLayer): 
   if (!isDefined)
     remarks.hold(chosen, `the workflow ${JSON.stringify(name)} is not defined in the files that were read`);
   const workflow = workflows.get(name);
-  const workspace = project.get("workspace").text() || "default";
-  const constants = new Map([...setup.constants, ["PROJECT_NAME", project.get("name").text() ?? ""]]);
   const stripsQuotes = isOwn && config.get("version").integer() === 2;
-  const { hooks, program } = new WorkflowReader(layer, { tree, workflow, workspace, constants, stripsQuotes });
+  const { hooks, calls, given } = new WorkflowReader(layer, {
+    tree,
+    workflow,
+    project: facts,
+    constants,
+    stripsQuotes,
+  });
+  const plan = calls.findLast(({ verb }) => verb === "plan");
+  const found = setup.found.get(layer.path);
+  addEngine(layer, plan, { project: facts, variables: given.run, ofUnit: found?.versions?.over });
+  if (plan) {
+    if (plan.program === "terragrunt" || !found || reads.startsProgram(found.inputs))
+      giveVariables(layer, plan, plan.isBuiltIn ? given.builtIn : given.run, reads);
+    layer.checkCode = (discovered) => checkReads(layer, plan, discovered, reads);
+  }
+  layer.labels.push(facts.workspace, facts.name);
   // A repository cannot take out the server's steps, so they become the operator's hooks.
   layer.governance.hooks = around(setup.hooks, isOwn ? {} : hooks);
   if (isOwn && Object.keys(hooks).length > 0) layer.settings.hooks = hooks;
 
-  if (layer.workspace !== workspace)
+  if (layer.workspace !== facts.workspace)
     remarks.differ(
       project.get("workspace"),
       "the layer has the workspace that the workflow selects, which is not the project's",
     );
-  if (isUnit(tree, layer.path) && isDefined && server.isKnown && program !== "terragrunt")
-    remarks.hold(project, "Tostada runs this directory with Terragrunt, and its workflow does not plainly do so");
+  const usesTerragrunt = plan?.program === "terragrunt";
+  if (isUnit(tree, layer.path) && isDefined && server.isKnown && !usesTerragrunt)
+    remarks.hold(
+      project,
+      "Tostada runs this directory with Terragrunt, and its workflow does not plainly do so; see that the plan finds the project's state",
+    );
+  if (usesTerragrunt && !isUnit(tree, layer.path) && layer.path !== LATER)
+    remarks.hold(plan.place, "this runs Terragrunt, but the directory has no terragrunt.hcl; commit one");
   const custom = [workflow.get("policy_check", "steps").raw, settingOf(setup, project, "custom_policy_check").flag()];
   if (checksPolicies(setup, project) && /"run"|"extra_args"|true/.test(JSON.stringify(custom)))
     remarks.hold(
@@ -156,5 +182,4 @@ function addWorkflow(setup: Setup, project: SourceValue, layer: ImportedLayer): 
         : settingOf(setup, project, "custom_policy_check"),
       "a policy check with its own commands or arguments was not imported; write it as a policy or an afterPlan hook",
     );
-  return program;
 }

@@ -1,6 +1,6 @@
 import type { Hooks } from "../../config/hooks.ts";
 import type { Remarks } from "../remarks.ts";
-import { hookOf } from "./commands.ts";
+import { holdUnlessReadOnly, hookOf } from "./commands.ts";
 import type { Server } from "./server.ts";
 
 const STAGES = {
@@ -28,6 +28,7 @@ export function serverHooks(server: Server, remarks: Remarks, constants: Readonl
       if (phases.length === 0) remarks.drop(written, "this hook is for commands that Tostada does not have");
       const hook = phases.length > 0 && hookOf(command, written, { remarks, constants, atRoot: true });
       if (!hook) continue;
+      if (key === "pre_workflow_hooks") holdUnlessReadOnly(command, written, remarks, false);
       remarks.differ(written, "this hook runs for each layer, in the runner, and not once on a server");
       for (const phase of phases)
         (hooks[stages[phase]] ??= []).push({ ...hook, ...(key === "post_workflow_hooks" && { onFailure: "warn" }) });

@@ -1,13 +1,17 @@
-import type { Hook, Hooks, Stage } from "../../config/hooks.ts";
-import { absolute, childOf } from "../../discovery/paths.ts";
+import type { Hooks, Stage } from "../../config/hooks.ts";
+import { childOf } from "../../discovery/paths.ts";
 import type { Tree } from "../../git/tree.ts";
-import { addEnvironment, addFile, addFlags, isRunnersVariable } from "../engine-call.ts";
+import { isUnit } from "../code-directories.ts";
+import { isCopiedToHooks, isRunnersVariable, isWithheld } from "../engine-call.ts";
 import type { ImportedLayer } from "../imported.ts";
 import { shellWords } from "../shell-words.ts";
 import type { SourceValue } from "../source-value.ts";
-import { ENGINE_PROGRAM, hidesOutput, hookOf } from "./commands.ts";
-
-const PLAN_FILE = "\0plan";
+import { ENGINE_PROGRAM, hasPlainShell, hidesOutput, holdUnlessReadOnly, hookOf } from "./commands.ts";
+import { addCalls, type Call, type StepVariable } from "./engine-calls.ts";
+import { type EngineCommand, engineCommands } from "./engine-commands.ts";
+import { extraArgsOf } from "./extra-args.ts";
+import { isReadOnly } from "./read-only.ts";
+import { PLAN_FILE, type ProjectFacts, type Variables, variablesOf } from "./variables.ts";
 
 export interface WorkflowUse {
   readonly tree: Tree;
@@ -15,58 +19,81 @@ export interface WorkflowUse {
   readonly workflow: SourceValue;
   /** Version 2 takes the quotes out of a repository's commands before a shell reads them. */
   readonly stripsQuotes: boolean;
-  readonly workspace: string;
-  readonly constants: ReadonlyMap<string, string>;
+  readonly project: ProjectFacts;
+  /** The variables that are the same for all projects. */
+  readonly constants: Variables;
 }
 
-/** Follows a workflow's steps, and turns them into the layer's workspace, settings and hooks. */
+type Phase = "plan" | "apply";
+
+interface OtherCommand {
+  readonly stage: Stage;
+  readonly command: string;
+  readonly body: SourceValue;
+  readonly variables: Variables;
+}
+
+export const ENGINE_PATH = /^(TG|TERRAGRUNT)_TF_?PATH$/;
+
+/** Follows a workflow's steps as Atlantis would, and turns them into the layer's workspace, settings and hooks. */
 export class WorkflowReader {
   readonly hooks: Hooks = {};
-  /** The program that its own commands call, if they do. */
-  program: string | undefined;
+  readonly calls: Call[] = [];
+  readonly given: ReturnType<typeof variablesOf>;
   private readonly layer: ImportedLayer;
   private readonly use: WorkflowUse;
-  private readonly variables: Map<string, string>;
+  private readonly others: OtherCommand[] = [];
+  /** The engine notes it in `.terraform`, so it lasts from the plan to the apply. Variables do not. */
+  private selected = "default";
+  private environment = new Map<string, StepVariable>();
   private done = new Set<string>();
-  private pending: [Stage, Hook][] = [];
 
   constructor(layer: ImportedLayer, use: WorkflowUse) {
     this.layer = layer;
     this.use = use;
-    const own = { DIR: absolute(layer.path), REPO_REL_DIR: layer.path, WORKSPACE: use.workspace, PLANFILE: PLAN_FILE };
-    this.variables = new Map([...use.constants, ...Object.entries({ ...own, COMMENT_ARGS: "" })]);
+    this.given = variablesOf(use.project, use.constants);
     use.workflow.expectKeys(layer.remarks, ["plan", "apply", "policy_check"], {
       import: "there is no import command; use an import block",
       state_rm: "there is no state command; use a removed block",
     });
+    layer.workspace = use.project.workspace;
     this.stage("plan");
     this.stage("apply");
+    addCalls(layer, this.calls);
+    for (const other of this.others) this.addHook(other);
   }
 
-  private stage(phase: "plan" | "apply"): void {
+  private stage(phase: Phase): void {
     const { remarks } = this.layer;
     const stage = this.use.workflow.get(phase);
     stage.expectKeys(remarks, ["steps"]);
-    [this.done, this.pending] = [new Set(), []];
-    if (!stage.get("steps").isSet) return this.builtIn(phase, [], stage);
+    [this.done, this.environment] = [new Set(), new Map()];
+    const copied = this.others.length;
+    if (!stage.get("steps").isSet)
+      for (const verb of phase === "plan" ? (["init", phase] as const) : [phase]) this.builtIn(verb, [], stage);
     for (const step of stage.get("steps").items()) this.step(phase, step);
-    if (this.done.has(phase)) for (const [at, hook] of this.pending) (this.hooks[at] ??= []).push(hook);
-    else {
-      remarks.hold(stage, `no step here is a plain ${phase}, so its commands were not copied`);
-      if (phase === "plan") this.layer.workspace = this.use.workspace;
-    }
+    if (this.done.has(phase)) return;
+    // Each still says why it could not have been a hook.
+    for (const { command, body } of this.others.splice(copied))
+      hookOf(command, body, { remarks, constants: new Map() });
+    remarks.hold(
+      stage,
+      `no step here is a plain ${phase}, so its commands were not copied; write what they do as settings and hooks in tostada.yaml`,
+    );
+    // What the other steps set is still carried over.
+    const program = isUnit(this.use.tree, this.layer.path) ? "terragrunt" : this.calls.at(-1)?.program;
+    if (phase === "plan") this.builtIn(phase, [], stage, program);
   }
 
-  private step(phase: "plan" | "apply", step: SourceValue): void {
+  private step(phase: Phase, step: SourceValue): void {
     const { remarks } = this.layer;
     const [name = "", ...more] = step.isMap ? step.keys() : [step.text() ?? ""];
     if (more.length > 0) step.refuse("a step has one key; indent its settings further");
     const body = step.isMap ? step.get(name) : undefined;
     if (name === "init" || name === phase) {
       body?.expectKeys(remarks, ["extra_args"]);
-      const words = shellWords(body?.get("extra_args").texts().join(" ") ?? "", this.variables);
-      if (!words) remarks.hold(step, "extra_args: these hold a variable or shell syntax that only a run can work out");
-      this.builtIn(name === "init" ? name : phase, words ?? [], step);
+      const args = body ? extraArgsOf(body.get("extra_args"), this.variables("builtIn"), remarks) : [];
+      this.builtIn(name === "init" ? name : phase, args, step);
     } else if (body && name === "env") this.env(body);
     else if (body && name === "run") this.run(phase, body);
     else if (name === "multienv")
@@ -74,53 +101,79 @@ export class WorkflowReader {
     else if (name !== "show") remarks.hold(step, `Tostada has no such step for a ${phase}`);
   }
 
-  /** Only Atlantis's own plan step selects the workspace and adds its variable file. */
-  private builtIn(command: "init" | "plan" | "apply", flags: readonly string[], place: SourceValue): void {
+  /** A value that is withheld must not come out by way of another. */
+  private variables(kind: "builtIn" | "run"): Variables {
+    const variables = new Map(this.given[kind]);
+    for (const [name, { value }] of this.environment)
+      if (value === undefined || isWithheld(name, value)) variables.delete(name);
+      else variables.set(name, value);
+    return variables;
+  }
+
+  /** Only Atlantis's own plan step selects the project's workspace and adds its variable file. */
+  private builtIn(verb: Call["verb"], extra: readonly string[], place: SourceValue, called?: Call["program"]): void {
     const { layer, use } = this;
-    addFlags(layer, command, flags, place);
-    this.done.add(command);
-    if (command !== "plan") return;
-    if (layer.workspace === "default") layer.workspace = use.workspace;
-    const file = `env/${use.workspace}.tfvars`;
-    if (use.tree.files.has(childOf(layer.path, file))) addFile(layer, "varFiles", `./${file}`, layer.place);
+    const { workspace, distribution } = use.project;
+    const args = verb === "apply" ? [...extra, PLAN_FILE] : [...extra];
+    if (verb === "plan") {
+      this.selected = workspace;
+      args.unshift(`-out=${PLAN_FILE}`);
+      const file = `env/${workspace}.tfvars`;
+      if (use.tree.files.has(childOf(layer.path, file))) args.push(`-var-file=./${file}`);
+      if ((this.environment.get("TF_WORKSPACE")?.value || workspace) !== workspace)
+        layer.remarks.hold(
+          place,
+          "TF_WORKSPACE is not the workspace that this step selects; name the one that has the state in tostada.yaml",
+        );
+    }
+    const program = called ?? (distribution === "opentofu" ? "tofu" : "terraform");
+    this.call({ verb, program, args, place, isBuiltIn: true, isVersioned: true }, new Map());
+  }
+
+  private call(call: Omit<Call, "environment" | "workspace">, assigned: Variables): void {
+    const environment = new Map(this.environment);
+    for (const [name, value] of assigned) environment.set(name, { value, place: call.place });
+    this.calls.push({ ...call, environment, workspace: environment.get("TF_WORKSPACE")?.value || this.selected });
+    this.done.add(call.verb);
   }
 
   private env(body: SourceValue): void {
-    const { layer, variables } = this;
-    body.expectKeys(layer.remarks, ["name", "value", "command", "shell", "shellArgs"]);
+    const { remarks } = this.layer;
+    body.expectKeys(remarks, ["name", "value", "command", "shell", "shellArgs"]);
     const name = body.get("name").text() ?? body.refuse("needs a name");
-    const [program, ...echoed] = shellWords(body.get("command").text() ?? "", variables) ?? [];
-    const isEcho = program === "echo" && !/^-|[\\\0]|tostada-checkout/.test(echoed.join(" "));
-    const value = body.get("value").text() ?? (isEcho ? echoed.join(" ") : undefined);
-    if (value === undefined && !isRunnersVariable(name))
-      return layer.remarks.hold(
-        body,
-        `${name} comes from a command, and a hook cannot set variables; give it in the profile`,
-      );
-    if (/^(TG|TERRAGRUNT)_TF_?PATH$/.test(name) && value?.includes("tofu")) layer.settings.engine = "opentofu";
-    addEnvironment(layer, name, value ?? "", body);
-    // A value that was withheld must not come out by way of another.
-    if (value !== undefined && layer.settings.environment?.[name] === value) variables.set(name, value);
-    else variables.delete(name);
+    const command = body.get("command").text() ?? "";
+    const value = body.get("value").text() || (command === "" ? "" : this.echoed(command, body));
+    this.environment.set(name, { value, place: body });
+    if (value !== undefined) return;
+    if (!isRunnersVariable(name) || ENGINE_PATH.test(name) || !isReadOnly(command, false))
+      remarks.hold(body, `${name} comes from a command, and a hook cannot set variables; give it in the profile`);
   }
 
-  private run(phase: "plan" | "apply", body: SourceValue): void {
+  private echoed(command: string, body: SourceValue): string | undefined {
+    const [program, ...words] = (hasPlainShell(body) && shellWords(command, this.variables("run"))) || [];
+    return program === "echo" && !/^-|\\/.test(words.join(" ")) ? words.join(" ") : undefined;
+  }
+
+  private run(phase: Phase, body: SourceValue): void {
     const { layer, use, done } = this;
     if (body.isMap) body.expectKeys(layer.remarks, ["command", "output", "shell", "shellArgs"]);
     const written = (body.isMap ? body.get("command") : body).text() ?? body.refuse("needs a command");
     const command = use.stripsQuotes
       ? (shellWords(written)?.join(" ") ?? body.refuse("a quote is not closed"))
       : written;
-    if (this.engineCommand(phase, command, body)) return;
+    const variables = this.variables("run");
+    const commands = hasPlainShell(body) ? engineCommands(command, variables) : undefined;
+    if (commands?.every(({ verb }) => verb !== (phase === "plan" ? "apply" : "plan"))) {
+      for (const one of commands) this.engineCommand(one, body);
+      return;
+    }
     if (ENGINE_PROGRAM.test(command) && /\splan\s/.test(command) && /\|\s*(\w*mask|sed|grep)/.test(command))
       this.holdFiltered(body);
-    // The operator's hooks do not get the layer's environment.
-    const constants = new Map([...use.constants, ...Object.entries(layer.settings.environment ?? {})]);
-    const hook = hookOf(command, body, { remarks: layer.remarks, constants });
-    if (!hook) return;
     const needsInit = done.has("init") && ENGINE_PROGRAM.test(command);
-    if (phase === "apply") this.pending.push([done.has(phase) ? "afterApply" : "beforeApply", hook]);
-    else this.pending.push([done.has(phase) || needsInit ? "afterPlan" : "beforePlan", hook]);
+    const ofPlan = done.has(phase) || needsInit ? "afterPlan" : "beforePlan";
+    const stage = phase === "plan" ? ofPlan : done.has(phase) ? "afterApply" : "beforeApply";
+    this.others.push({ stage, command, body, variables });
+    if (stage !== "afterApply") holdUnlessReadOnly(command, body, layer.remarks, phase === "apply" || done.has(phase));
     if (phase === "plan" && done.has("init") && !done.has(phase))
       layer.remarks.differ(
         body,
@@ -128,26 +181,35 @@ export class WorkflowReader {
       );
   }
 
-  /** Whether the command does no more than a step that Tostada takes itself. */
-  private engineCommand(phase: "plan" | "apply", command: string, body: SourceValue): boolean {
-    const { layer } = this;
-    const plain = command
-      .replace(/^(\s*(?:terraform|tofu))\$\{?ATLANTIS_TERRAFORM_VERSION\}?/, "$1")
-      .replace("$(printf '%s' $COMMENT_ARGS | sed 's/,/ /g' | tr -d '\\\\')", "")
-      .replace(/>\s*("?\$\{?SHOWFILE\}?"?|\/dev\/null)\s*$/, "");
-    const [program = "", verb, ...words] = shellWords(plain, this.variables) ?? [];
-    if (!/^(terraform|tofu|terragrunt)$/.test(program)) return false;
-    const flags = words.filter((word, at) => word !== PLAN_FILE || words[at - 1] === "-out");
-    const selected = words.filter((word) => !word.startsWith("-"));
-    if (verb === "init" || verb === phase) {
-      addFlags(layer, verb === "init" ? verb : phase, flags, body);
-      this.done.add(verb);
-      if (verb === "plan" && hidesOutput(body)) this.holdFiltered(body);
-    } else if (verb === "workspace" && /^(select|new)$/.test(selected[0] ?? "") && selected[1])
-      layer.workspace = selected[1];
-    else if (verb !== "show" || !/SHOWFILE/.test(command)) return false;
-    if (this.program !== "terragrunt") this.program = program;
-    return true;
+  private engineCommand(command: EngineCommand, place: SourceValue): void {
+    if (command.verb === "clean" && this.calls.length > 0 && !this.done.has("apply"))
+      this.layer.remarks.hold(
+        place,
+        "this makes the engine forget its backend and workspace midway; see that the plan finds the project's state",
+      );
+    if (command.verb === "show" || command.verb === "clean") return;
+    const { verb, program, args, isVersioned, assigned } = command;
+    if (verb !== "select") this.call({ verb, program, args, isVersioned, place, isBuiltIn: false }, assigned);
+    else if (program === "terragrunt" || !isUnit(this.use.tree, this.layer.path)) this.selected = args[0] ?? "default";
+    else
+      this.layer.remarks.hold(
+        place,
+        "Terragrunt may work in another directory than the one in which this selects a workspace; name the one that has the state in tostada.yaml",
+      );
+    if (verb === "plan" && hidesOutput(place)) this.holdFiltered(place);
+  }
+
+  private addHook({ stage, command, body, variables }: OtherCommand): void {
+    const { layer, use } = this;
+    // A hook works out those that it can, so that many layers can share it.
+    const own = ["DIR", "COMMENT_ARGS", "PLANFILE", "ATLANTIS_TERRAFORM_VERSION", "ATLANTIS_TERRAFORM_DISTRIBUTION"];
+    if (layer.workspace === use.project.workspace) own.push("WORKSPACE");
+    if (layer.path === use.project.directory) own.push("REPO_REL_DIR");
+    const isConstant = ([name, value]: [string, string]): boolean =>
+      own.includes(name) ? value !== this.given.run.get(name) : isCopiedToHooks(name, value);
+    const constants = new Map([...variables].filter(isConstant));
+    const hook = hookOf(command, body, { remarks: layer.remarks, constants });
+    if (hook) (this.hooks[stage] ??= []).push(hook);
   }
 
   private holdFiltered(body: SourceValue): void {

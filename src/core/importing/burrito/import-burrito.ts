@@ -1,13 +1,15 @@
 import type { Tree } from "../../git/tree.ts";
 import { groupBy } from "../../group-by.ts";
 import { directoriesWithCode } from "../code-directories.ts";
+import { EnvironmentReads } from "../environment-reads.ts";
 import { type Imported, type ImportedLayer, isSame, type ProfileInput } from "../imported.ts";
 import { mergeLayers } from "../merge-layers.ts";
 import { Remarks } from "../remarks.ts";
 import { absent, soleDocumentOf, type SourceFile, type SourceValue } from "../source-value.ts";
+import { nameVariants } from "../variants.ts";
 import { checkSpec, layerOf, pathOf } from "./layer.ts";
-import { controllerOf, type Family, familiesOf, nameOf, namespaceOf, readManifests } from "./manifests.ts";
-import { importRunner, type Runner } from "./runner.ts";
+import { type Family, familiesOf, nameOf, namespaceOf, readManifests, sectionOf } from "./manifests.ts";
+import { checkImage, checkReads, importRunner, type Runner } from "./runner.ts";
 import { importWindow, type NamedLayer } from "./windows.ts";
 
 export interface BurritoSource {
@@ -25,7 +27,13 @@ const urlOf = ({ repositories }: Family): string | undefined =>
   repositories[0]?.get("spec", "repository", "url").text();
 const branchOf = (layer: SourceValue): string | undefined => layer.get("spec", "branch").text() || undefined;
 
-export function importBurrito({ tree, manifests, serverConfig, choose, locate }: BurritoSource): Imported {
+export async function importBurrito({
+  tree,
+  manifests,
+  serverConfig,
+  choose,
+  locate,
+}: BurritoSource): Promise<Imported> {
   const remarks = new Remarks();
   const families = familiesOf(readManifests(manifests, remarks));
   const family = families[choose(families.map((one) => ({ name: one.name, url: urlOf(one) })))];
@@ -45,7 +53,9 @@ export function importBurrito({ tree, manifests, serverConfig, choose, locate }:
   checkSpec(manifest, remarks, ["maxConcurrentRunnerPods", "syncWindows"]);
   const spec = manifest.get("spec");
   spec.get("repository").expectKeys(remarks, ["url"], { secretName: "store a host token after the deploy" });
-  const controller = controllerOf(serverConfig ? soleDocumentOf(serverConfig) : absent("values.yaml"));
+  const values = serverConfig ? soleDocumentOf(serverConfig) : absent("values.yaml");
+  const controller = sectionOf(values, "controller");
+  checkDefaultRunner(sectionOf(values, "runner"), remarks);
   if (serverConfig === undefined)
     remarks.hold(
       controller,
@@ -66,6 +76,7 @@ export function importBurrito({ tree, manifests, serverConfig, choose, locate }:
     branches.map(([branch]) => branch),
   );
   const code = directoriesWithCode(tree);
+  const reads = await EnvironmentReads.of(tree);
   const runners = new Map<string, Runner>();
   const named = family.layers.flatMap((one): NamedLayer[] => {
     if (branchOf(one) !== repository.branch)
@@ -78,12 +89,23 @@ export function importBurrito({ tree, manifests, serverConfig, choose, locate }:
     else {
       const layer = layerOf(tree, one, spec);
       const overrides = [spec, one.get("spec")].map((part) => part.get("overrideRunnerSpec"));
-      bindProfile(layer, importRunner(layer, namespaceOf(one), overrides), runners);
+      const [inherited, own] = [spec, one.get("spec")].map((part) =>
+        part.get("remediationStrategy", "applyWithoutPlanArtifact"),
+      );
+      const plansAnew = (own?.isSet ? own : inherited) ?? absent(one.file);
+      bindProfile(layer, importRunner(layer, namespaceOf(one), overrides, plansAnew), runners);
+      layer.labels.push(nameOf(one));
+      layer.checkCode = (found) => checkReads(layer, found, reads);
       if (nameOf(one) && nameOf(one) !== layer.path) layer.settings.name = nameOf(one);
       return [{ name: nameOf(one), layer }];
     }
     return [];
   });
+
+  nameVariants(
+    tree,
+    named.map(({ layer }) => layer),
+  );
 
   const written = [...spec.get("syncWindows").items(), ...controller.get("defaultSyncWindows").items()];
   const windows = written.flatMap((window) => importWindow(window, named, remarks));
@@ -103,6 +125,13 @@ export function importBurrito({ tree, manifests, serverConfig, choose, locate }:
     extras: windows.length > 0 ? { windows } : {},
     remarks,
   };
+}
+
+function checkDefaultRunner(runner: SourceValue, remarks: Remarks): void {
+  checkImage(runner.get("image", "repository"), remarks);
+  for (const [key, usual] of Object.entries({ command: ["burrito"], args: ["runner", "start"] }))
+    if (runner.get(key).isFilled && !isSame(runner.get(key).raw, usual))
+      remarks.hold(runner.get(key), `${key}: the runner's command cannot be replaced; use hooks`);
 }
 
 function bindProfile({ governance }: ImportedLayer, runner: Runner, runners: Map<string, Runner>): void {

@@ -73,13 +73,9 @@ export function familiesOf({ repositories, layers }: Manifests): Family[] {
   return [...families.values()];
 }
 
-/** The controller's settings, from Helm values or from the configuration file that they become. */
-export function controllerOf(root: SourceValue): SourceValue {
-  const candidates = [
-    root.get("config", "burrito", "controller"),
-    root.get("burrito", "controller"),
-    root.get("controller"),
-  ];
+/** The controller's or the runner's settings, from Helm values or from the configuration file that they become. */
+export function sectionOf(root: SourceValue, name: "controller" | "runner"): SourceValue {
+  const candidates = [root.get("config", "burrito", name), root.get("burrito", name), root.get(name)];
   if (root.get("kind").isSet) root.refuse("expected Helm values, or the config.yaml inside Burrito's ConfigMap");
-  return candidates.find(({ isSet }) => isSet) ?? root.get("controller");
+  return candidates.find(({ isSet }) => isSet) ?? root.get(name);
 }

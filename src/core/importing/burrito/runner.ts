@@ -1,6 +1,9 @@
 import { Profile } from "../../config/profile.ts";
-import { addEnvironment } from "../engine-call.ts";
-import type { ImportedLayer, ProfileInput } from "../imported.ts";
+import type { DiscoveredLayer } from "../../discovery/catalogue.ts";
+import type { Command } from "../../engines/extra-args.ts";
+import { addEnvironment, addFlags, flagsFrom, inputsIn } from "../engine-call.ts";
+import type { EnvironmentReads } from "../environment-reads.ts";
+import { type ImportedLayer, isSame, type ProfileInput } from "../imported.ts";
 import type { Remarks } from "../remarks.ts";
 import type { SourceValue } from "../source-value.ts";
 
@@ -46,7 +49,12 @@ export interface Runner {
 }
 
 /** `overrides` are the repository's and then the layer's. A list of the layer's replaces the repository's. */
-export function importRunner(layer: ImportedLayer, namespace: string, overrides: readonly SourceValue[]): Runner {
+export function importRunner(
+  layer: ImportedLayer,
+  namespace: string,
+  overrides: readonly SourceValue[],
+  plansAnew: SourceValue,
+): Runner {
   const { remarks } = layer;
   const last = (key: string, ...deeper: string[]): SourceValue | undefined =>
     overrides.map((one) => one.get(key, ...deeper)).findLast(({ isFilled }) => isFilled);
@@ -55,13 +63,28 @@ export function importRunner(layer: ImportedLayer, namespace: string, overrides:
     for (const [key, why] of Object.entries(HELD))
       if (one.get(key).isFilled) remarks.hold(one.get(key), `${key}: ${why}`);
   }
-  const secrets = Object.fromEntries(
-    (last("env")?.items() ?? []).flatMap((variable) => addVariable(layer, namespace, variable)),
-  );
+  // Of two with one name the pod gets the last, and Burrito adds the extra arguments last.
+  const variables = new Map((last("env")?.items() ?? []).map((variable) => [variable.get("name").text(), variable]));
+  const secrets = Object.fromEntries([...variables.values()].flatMap((one) => addVariable(layer, namespace, one)));
+  const texts = new Map([...variables].map(([name, one]) => [name, { text: one.get("value").text(), place: one }]));
   for (const [key, name] of Object.entries(FLAGS)) {
-    const flags = last(key);
-    if (flags) addEnvironment(layer, name, flags.texts().join(" "), flags);
+    const place = last(key);
+    if (place) texts.set(name, { text: place.texts().join(" "), place });
+    if (place?.texts().some((text) => text.includes("$(")))
+      remarks.hold(place, `${key}: Kubernetes fills in $(NAME) here; write the value out in tostada.yaml`);
   }
+  const flagsOf = (command: Command): string[] => flagsFrom(command, (name) => texts.get(name)?.text);
+  for (const command of ["init", "plan", "apply"] as const) {
+    const place = (texts.get(`TF_CLI_ARGS_${command}`) ?? texts.get("TF_CLI_ARGS"))?.place;
+    if (place) addFlags(layer, command, flagsOf(command), place);
+  }
+  if (plansAnew.flag() && !isSame(inputsIn(flagsOf("plan")), inputsIn(flagsOf("apply"))))
+    remarks.hold(
+      plansAnew,
+      "the apply plans anew, with other variables than the plan; give tostada.yaml those of the apply",
+    );
+  const image = last("image");
+  if (image) checkImage(image, remarks);
   const account = last("serviceAccountName");
   if (account) remarks.differ(account, "this service account has a profile of its own; give that its rights");
   const amount = (resource: string): SourceValue | undefined =>
@@ -76,6 +99,28 @@ export function importRunner(layer: ImportedLayer, namespace: string, overrides:
   };
 }
 
+export function checkImage(image: SourceValue, remarks: Remarks): void {
+  if (image.isFilled && !/(^|\/)burrito([:@][^/]*)?$/.test(image.text() ?? ""))
+    remarks.hold(
+      image,
+      "an image of your own may set variables or wrap the engine; give what it adds in tostada.yaml or the profile",
+    );
+}
+
+/** The manifests list a pod's other variables, so code that reads those finds the same here. */
+export function checkReads(
+  { remarks, settings }: ImportedLayer,
+  found: DiscoveredLayer,
+  reads: EnvironmentReads,
+): void {
+  for (const read of reads.by(found)) {
+    const { name = "" } = read;
+    const ofCluster = read.kind === "script" ? /^BURRITO_/ : /^(BURRITO_|KUBERNETES_|AWS_|HOSTNAME$)/;
+    if (ofCluster.test(name) && !Object.hasOwn(settings.environment ?? {}, name))
+      remarks.hold(read, `this reads ${name}, which may have another value in the cluster; take it out of the code`);
+  }
+}
+
 /** Returns the variable's name and its secret's, if it is one. */
 function addVariable(layer: ImportedLayer, namespace: string, variable: SourceValue): [string, string][] {
   const { remarks } = layer;
@@ -86,7 +131,7 @@ function addVariable(layer: ImportedLayer, namespace: string, variable: SourceVa
   const secret = [namespace || "burrito", reference.get("name").text(), reference.get("key").text()].join("/");
   if (
     reference.isSet &&
-    !name.startsWith("TF_WORKSPACE") &&
+    !/^(TF_(WORKSPACE|CLI_ARGS|DATA_DIR)|TG_|TERRAGRUNT_|BURRITO_)/.test(name) &&
     Profile.safeParse({ plan: { secrets: { [name]: secret } } }).success
   ) {
     remarks.differ(variable, `store ${name} in Secrets Manager as ${secret}; no run starts without it`);
@@ -94,7 +139,10 @@ function addVariable(layer: ImportedLayer, namespace: string, variable: SourceVa
   }
   if (variable.get("valueFrom").isSet || value.includes("$("))
     remarks.hold(variable, `${name} gets its value in the cluster; give it in the profile`);
-  else addEnvironment(layer, name, value, variable);
+  else if (name.startsWith("BURRITO_") || /^(TFENV|TOFUENV|TENV|TG)_.*VERSION$/.test(name))
+    remarks.hold(variable, `${name} changes what Burrito's runner does; check \`engine\` and \`versions\``);
+  // Kubernetes reads $$ as one $.
+  else addEnvironment(layer, name, value.replaceAll("$$", "$"), variable);
   return [];
 }
 
