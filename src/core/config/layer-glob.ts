@@ -4,7 +4,8 @@ const compiled = new Map<string, (path: string) => boolean>();
 
 /**
  * A glob matches a layer by its path. `**` also matches the root layer, and `a/**` matches `a`. Only a glob with an `@`
- * sees the workspace: a repository names its own workspaces, and must not pick one that ends like a laxer rule's glob.
+ * sees the workspace or variant: a repository names those itself, and must not pick one that ends like a laxer
+ * rule's glob.
  */
 export function matchesLayer(glob: string, layer: { readonly id: string; readonly path: string }): boolean {
   if (glob === "**" || glob === layer.id || glob === layer.path) return true;

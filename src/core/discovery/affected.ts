@@ -1,10 +1,10 @@
-import type { Tree } from "../git/tree.ts";
+import type { ClonedTree } from "../git/cloned-tree.ts";
 import { type AffectedLayer, type Catalogue, type DiscoveredLayer, SETTINGS_ENTRY } from "./catalogue.ts";
 import { manifestOf } from "./manifest.ts";
 
 export interface Revision {
   readonly catalogue: Catalogue;
-  readonly tree: Tree;
+  readonly tree: ClonedTree;
 }
 
 /** The layers whose manifests differ, and all that depend on those. Sorted by id. */
@@ -50,13 +50,13 @@ export function affectedLayers(base: Revision, head: Revision): AffectedLayer[] 
   return [...affected.values()].toSorted((a, b) => (a.id < b.id ? -1 : 1));
 }
 
-function versionOf(tree: Tree, path: string): string | undefined {
+function versionOf(tree: ClonedTree, path: string): string | undefined {
   const kind = tree.files.get(path);
-  return kind && `${kind} ${tree.blobId(path)}`;
+  return kind && `${kind} ${tree.blobId(path)} ${tree.conversionOf?.(path)}`;
 }
 
 /** With no input edited, a manifest still differs when the set of inputs or the settings do. */
-function otherCauses(old: DiscoveredLayer, present: DiscoveredLayer, base: Tree, head: Tree): string[] {
+function otherCauses(old: DiscoveredLayer, present: DiscoveredLayer, base: ClonedTree, head: ClonedTree): string[] {
   const [was, is] = [manifestOf(old, base), manifestOf(present, head)];
   const entries = Object.keys({ ...was, ...is }).filter((entry) => was[entry] !== is[entry]);
   if (entries.length === 0) return [];

@@ -30,6 +30,7 @@ const SHAPES: Readonly<Partial<Record<Syntax, BlockShapes>>> = {
         cloud: { labels: 0, nested: { workspaces: plain } },
       },
     },
+    language: { labels: 0, nested: { compatible_with: plain } },
     locals: plain,
     provider: named,
     variable: named,

@@ -67,3 +67,11 @@ it("notes what it cannot use, and runs every layer", async () => {
     expect.stringMatching(/^d\/stack.tm.hcl:2: d does not wait for e/),
   ]);
 });
+
+it("says why a stack whose generated code is not committed is no layer", async () => {
+  const { ids, notes } = await discovered({
+    ...stacks({ "env/": "", "env/app/": "" }),
+    "generate.tm.hcl": `generate_hcl "main.tf" {}`,
+  });
+  expect([ids, notes]).toEqual([[], [expect.stringMatching(/^env\/app\/stack.tm.hcl:1: .*`terramate generate`/)]]);
+});

@@ -28,6 +28,7 @@ export interface TerramateStack {
 /** Imports need not be followed: Terramate refuses a `stack` block in an imported file. */
 export async function readStacks(checkout: Checkout, notes: Problem[]): Promise<Map<string, TerramateStack>> {
   const stacks = new Map<string, TerramateStack>();
+  const generators = new Set<string>();
   for (const [path, directory] of checkout.directories) {
     const files = directory.files.filter((file) => TERRAMATE_FILE.test(file) && !nameOf(file).startsWith("."));
     if (files.length === 0 || isSkipped(checkout, path)) continue;
@@ -35,6 +36,7 @@ export async function readStacks(checkout: Checkout, notes: Problem[]): Promise<
     for (const source of sources) {
       const fault = /^\s{0,20}stack\s{0,20}\{/m.test(source.text) || source.text === "" ? faultOf(source) : undefined;
       if (fault) notes.push({ ...fault, message: `Terramate's order is not read from this file: ${fault.message}` });
+      if (source.body.blocks.some(({ type }) => type === "generate_hcl" || type === "import")) generators.add(path);
       const [block] = blocksOf(source.body, "stack");
       if (block) stacks.set(path, await onceLoaded(() => stackOf(path, source, block, notes)));
       for (const { at } of blocksOf(source.body, "input")) {
@@ -42,6 +44,15 @@ export async function readStacks(checkout: Checkout, notes: Problem[]): Promise<
         notes.push(problemAt({ source, at }, message));
       }
     }
+  }
+  const parents = new Set([...stacks.keys()].flatMap((path) => upwardsFrom(path).slice(1)));
+  for (const { path, place } of stacks.values()) {
+    const { hasCode, hasTerragrunt } = checkout.directories.get(path) ?? {};
+    if (hasCode || hasTerragrunt || parents.has(path) || !upwardsFrom(path).some((above) => generators.has(above)))
+      continue;
+    notes.push(
+      problemAt(place, "this stack has no code, so it is not a layer; commit what `terramate generate` makes"),
+    );
   }
   return stacks;
 }
