@@ -1,15 +1,16 @@
-import { excludes } from "../engines/choose-version.ts";
+import { canHold, excludes, withoutIgnored } from "../engines/choose-version.ts";
 import { PIN_ADVICE, pinOf } from "../engines/pin.ts";
 import { type PlainEngine, type Product, PRODUCTS } from "../engines/products.ts";
 import { TOOL_VERSIONS, versionFileOf, versionIn } from "../engines/version-files.ts";
-import { isVersion } from "../engines/version.ts";
+import { isAtLeast, isVersion } from "../engines/version.ts";
 import type { Constraint, LayerVersions, Wanted } from "../engines/wanted.ts";
 import type { Problem } from "../problem.ts";
 import type { Checkout } from "./checkout.ts";
-import type { Survey } from "./draft.ts";
+import type { Requirements, Survey } from "./draft.ts";
 import type { Layer } from "./layer.ts";
 import { childOf, parentOf, REPOSITORY_FILE, shown } from "./paths.ts";
 import { LOCK_FILE } from "./plain-layer.ts";
+import { hasLanguageBlock, requiredBy } from "./required-versions.ts";
 import type { Settings } from "./rules.ts";
 
 const ENGINES = ["opentofu", "terraform"] as const;
@@ -34,12 +35,38 @@ export function versionFilesOver(survey: Survey, path: string): readonly string[
   ]);
 }
 
-/** The engine that `tostada.yaml` names, or else the nearest sign in the repository. */
-export function engineSign(survey: Survey, path: string, settings: Settings, binary?: string): PlainEngine | undefined {
-  const { checkout } = survey;
+/** The engine that `tostada.yaml` names, or else the nearest sign in the repository whose pin the code allows. */
+export function engineSign(
+  survey: Survey,
+  path: string,
+  settings: Settings,
+  required?: Requirements,
+): PlainEngine | undefined {
+  const { binary } = required ?? {};
   if (settings.engine && settings.engine.value !== "terragrunt") return settings.engine.value;
   if (binary && /(^|\/)(tofu|terraform)$/.test(binary)) return binary.endsWith("tofu") ? "opentofu" : "terraform";
-  if (checkout.directoryAt(path)?.files.some((file) => /\.tofu(\.json)?$/.test(file))) return "opentofu";
+  if (survey.checkout.directoryAt(path)?.files.some((file) => /\.tofu(\.json)?$/.test(file))) return "opentofu";
+  const module = survey.modules.at(path);
+  if (hasLanguageBlock(module)) return "opentofu";
+
+  const nearest = nearestSign(survey, path, settings);
+  if (!nearest) return undefined;
+  const other = otherThan(nearest);
+  const [first, second] = [nearest, other].map((engine) => pinFor(survey, { path, settings }, engine));
+  if (!first || !second) return nearest;
+  const all = required?.engine ?? requiredBy(module);
+  const fits = ({ text, file }: Written, constraints: readonly Constraint[]): boolean =>
+    canHold({ pin: { text: pinOf(text) ?? "latest", file }, constraints: [...constraints] });
+  // Side by side, neither pin says that the layer has moved to its engine, so even an ignored constraint decides.
+  const hasMoved = nearest === "opentofu" && parentOf(first.file) !== parentOf(second.file);
+  const rest = hasMoved ? withoutIgnored({ constraints: [...all] })?.constraints : undefined;
+  return !fits(first, all) && !(rest && fits(first, rest)) && fits(second, all) ? other : nearest;
+}
+
+const otherThan = (engine: PlainEngine | undefined): PlainEngine => (engine === "terraform" ? "opentofu" : "terraform");
+
+function nearestSign(survey: Survey, path: string, settings: Settings): PlainEngine | undefined {
+  const { checkout } = survey;
   for (const file of versionFilesOver(survey, path)) {
     const named = ENGINES.find((engine) => file.endsWith(versionFileOf(engine)) || writtenIn(checkout, file, engine));
     if (named) return named;
@@ -55,16 +82,16 @@ export function engineSign(survey: Survey, path: string, settings: Settings, bin
 export function versionsOf(survey: Survey, layer: Layer): LayerVersions | undefined {
   const { path, settings, draft } = layer;
   const isUnit = layer.engine === "terragrunt";
-  const engine =
-    layer.engine === "terragrunt" ? engineSign(survey, path, settings, draft.required?.binary) : layer.engine;
+  const sign = engineSign(survey, path, settings, draft.required);
+  const engine = layer.engine === "terragrunt" ? sign : layer.engine;
   const pins = [engine, isUnit ? ("terragrunt" as const) : undefined].map(
     (product) => product && pinFor(survey, layer, product),
   );
   const [ofEngine, ofTerragrunt] = [
-    wantedOf(layer, pins[0], draft.required?.engine),
+    wantedOf(layer, pins[0], constraintsFor(sign, pins[0], draft.required?.engine)),
     wantedOf(layer, pins[1], draft.required?.terragrunt),
   ];
-  const other = engine === "terraform" ? "opentofu" : "terraform";
+  const other = otherThan(engine);
   const { versions } = settings;
   if (engine && versions?.value[other] !== undefined && versions.value[engine] === undefined) {
     const message = `this is left out for ${path}, which runs on ${PRODUCTS[engine].title}; \`engine\` changes that`;
@@ -77,6 +104,20 @@ export function versionsOf(survey: Survey, layer: Layer): LayerVersions | undefi
     ...(ofEngine && { engine: ofEngine }),
     ...(ofTerragrunt && { terragrunt: ofTerragrunt }),
   };
+}
+
+/** Code is taken past its `required_version` only where the repository has chosen OpenTofu: else it may be Terraform's. */
+function constraintsFor(
+  sign: PlainEngine | undefined,
+  pin: Written | undefined,
+  all: readonly Constraint[] = [],
+): Constraint[] {
+  if (sign !== "opentofu") return all.map(({ text, file, line }) => ({ text, file, line }));
+  const version = pinOf(pin?.text ?? "") ?? "";
+  // Of two that say the same, only the first is kept.
+  return all
+    .filter(({ ignoredFrom }) => !(ignoredFrom && isVersion(version) && isAtLeast(version, ignoredFrom)))
+    .toSorted((a, b) => Number(a.ignoredFrom !== undefined) - Number(b.ignoredFrom !== undefined));
 }
 
 function wantedOf({ draft }: Layer, written: Written | undefined, all: readonly Constraint[] = []): Wanted | undefined {
@@ -97,7 +138,11 @@ function wantedOf({ draft }: Layer, written: Written | undefined, all: readonly 
   };
 }
 
-function pinFor(survey: Survey, { path, settings: { versions } }: Layer, product: Product): Written | undefined {
+function pinFor(
+  survey: Survey,
+  { path, settings: { versions } }: Pick<Layer, "path" | "settings">,
+  product: Product,
+): Written | undefined {
   const text = versions?.value[product];
   if (versions && text !== undefined)
     return { text, file: REPOSITORY_FILE, problem: (message) => versions.problem(message, product) };

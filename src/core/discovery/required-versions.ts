@@ -1,26 +1,52 @@
 import { isConstraint } from "../engines/version.ts";
 import type { Constraint } from "../engines/wanted.ts";
-import { attributeOf, blocksOf } from "../hcl/syntax.ts";
+import { attributeOf, type Block, blocksOf } from "../hcl/syntax.ts";
 import type { Value } from "../hcl/value.ts";
 import { isOverrideFile, type Module } from "./module.ts";
-import { type Place, problemAt } from "./source.ts";
+import { type Place, problemAt, type Source } from "./source.ts";
+
+/** From this version, OpenTofu takes `required_version` outside `.tofu` files to be meant for Terraform. */
+const TOFU_IGNORES_FROM = "1.12.0";
 
 const known = new WeakMap<Module, Constraint[]>();
 
-/** A module's `required_version` settings. One in an override file replaces those before it. */
+/**
+ * A module's `required_version` settings, where one in an override file replaces those before it, and its
+ * `language { compatible_with { opentofu } }`. `ignoredFrom` speaks of OpenTofu.
+ */
 export function requiredBy(module: Module): Constraint[] {
   let constraints = known.get(module);
   if (!constraints) {
     const all = module.sources.flatMap((source) =>
-      blocksOf(source.body, "terraform").flatMap((block) => {
-        const { value, at = 0 } = attributeOf(block, "required_version") ?? {};
-        return value?.kind === "literal" ? constraintAt({ source, at }, value.value) : [];
-      }),
+      written(source, blocksOf(source.body, "terraform"), "required_version").map((constraint) =>
+        /\.tofu(\.json)?$/.test(source.path) ? constraint : { ...constraint, ignoredFrom: TOFU_IGNORES_FROM },
+      ),
     );
     const override = all.findLast(({ file }) => isOverrideFile(file));
-    known.set(module, (constraints = override ? all.filter(({ file }) => file === override.file) : all));
+    const kept = override ? all.filter(({ file }) => file === override.file) : all;
+    known.set(module, (constraints = [...kept, ...module.sources.flatMap(ofLanguage)]));
   }
   return constraints;
+}
+
+/** Only OpenTofu has that block. */
+export function hasLanguageBlock(module: Module): boolean {
+  return module.sources.some(({ body }) => blocksOf(body, "language").length > 0);
+}
+
+function ofLanguage(source: Source): Constraint[] {
+  return blocksOf(source.body, "language").flatMap((block) => [
+    ...written(source, blocksOf(block, "compatible_with"), "opentofu"),
+    // Older versions cannot read the block at all.
+    ...constraintAt({ source, at: block.at }, `>= ${TOFU_IGNORES_FROM}`),
+  ]);
+}
+
+function written(source: Source, blocks: readonly Block[], name: string): Constraint[] {
+  return blocks.flatMap((block) => {
+    const { value, at = 0 } = attributeOf(block, name) ?? {};
+    return value?.kind === "literal" ? constraintAt({ source, at }, value.value) : [];
+  });
 }
 
 /** None for what is unknown or is no constraint: the engine has the last word on that. */

@@ -17,6 +17,25 @@ export function excludes({ text }: Constraint, version: string): boolean {
   return !satisfies(version, text) && !satisfies(withoutPreRelease(version), text);
 }
 
+/** What is left to try when no version satisfies every constraint: those that ignore some of them. */
+export function withoutIgnored({ pin, constraints = [] }: Wanted): Wanted | undefined {
+  const ignored = constraints.find(({ ignoredFrom }) => ignoredFrom !== undefined);
+  if (!ignored) return undefined;
+  const from = { text: `>= ${ignored.ignoredFrom}`, file: ignored.file, line: ignored.line };
+  return { pin, constraints: [...constraints.filter(({ ignoredFrom }) => ignoredFrom === undefined), from] };
+}
+
+/** Whether any version at all could satisfy both the pin and the constraints. */
+export function canHold(wanted: Wanted): boolean {
+  const exact = exactVersion(wanted);
+  if (exact) return allows(wanted, exact);
+  // If there is one, the oldest is at a bound or just past it.
+  const texts = [wanted.pin?.text, ...(wanted.constraints ?? []).map(({ text }) => text), "0"].join(" ");
+  return [...texts.matchAll(/(\d+)(?:\.(\d+))?(?:\.(\d+))?/g)].some(([, major, minor = 0, patch = 0]) =>
+    [0, 1].some((past) => allows(wanted, `${major}.${minor}.${Number(patch) + past}`)),
+  );
+}
+
 export function exactVersion({ pin }: Wanted): string | undefined {
   return pin && isVersion(pin.text) ? pin.text : undefined;
 }

@@ -4,7 +4,17 @@ import { z } from "zod";
 export const Wanted = z.object({
   /** `text` is as `pinOf` gives it. */
   pin: z.object({ text: z.string(), file: z.string() }).optional(),
-  constraints: z.array(z.object({ text: z.string(), file: z.string(), line: z.number() })).optional(),
+  constraints: z
+    .array(
+      z.object({
+        text: z.string(),
+        file: z.string(),
+        line: z.number(),
+        /** The first version of the layer's engine that pays it no heed. */
+        ignoredFrom: z.string().optional(),
+      }),
+    )
+    .optional(),
 });
 export type Wanted = z.infer<typeof Wanted>;
 export type Constraint = NonNullable<Wanted["constraints"]>[number];

@@ -8,6 +8,7 @@ import {
   needsList,
   noVersionMessage,
   OPERATOR_FILE,
+  withoutIgnored,
 } from "../../core/engines/choose-version.ts";
 import { type Product, PRODUCTS } from "../../core/engines/products.ts";
 import { isVersion } from "../../core/engines/version.ts";
@@ -18,8 +19,19 @@ import { downloadRelease, offeredVersions } from "./mirrored-release.ts";
 
 export type Obtained = Pick<Installed, "file" | "version">;
 
-/** A copy on PATH that suits the layer, or else the best release that the mirror has. */
+/** A constraint that newer versions ignore still says what the code was written for, so it holds for as long as it can. */
 export async function obtainProgram(context: RunContext, product: Product, wanted: Wanted): Promise<Obtained> {
+  try {
+    return await obtainSuitable(context, product, wanted);
+  } catch (error) {
+    const rest = withoutIgnored(wanted);
+    if (!rest || context.supervisor.stopReason || asFailure(error).kind === "transient") throw error;
+    return obtainSuitable(context, product, rest).catch(() => Promise.reject(error));
+  }
+}
+
+/** A copy on PATH that suits the layer, or else the best release that the mirror has. */
+async function obtainSuitable(context: RunContext, product: Product, wanted: Wanted): Promise<Obtained> {
   const { program, title } = PRODUCTS[product];
   const atHand = await firstInstalled(product, (one) => suits(wanted, one));
   if (atHand && !needsList(wanted)) return atHand;
@@ -43,7 +55,7 @@ export async function obtainProgram(context: RunContext, product: Product, wante
     const mayGiveWay = wanted.pin?.file === OPERATOR_FILE && wanted.constraints;
     version = chooseVersion(wanted, offered);
     if (version === undefined && mayGiveWay)
-      return obtainProgram(context, product, { constraints: wanted.constraints });
+      return obtainSuitable(context, product, { constraints: wanted.constraints });
     if (version === undefined) throw new RunFailure("engine", noVersionMessage(product, wanted, offered));
     const chosen = atHand && (await firstInstalled(product, (one) => one.version === version && suits(wanted, one)));
     if (chosen) return chosen;
