@@ -19,6 +19,7 @@ import { LayerHooks } from "./hooks/layer-hooks.ts";
 import { outdated, type PlanRecord, restoreSavedPlan } from "./saved-plan.ts";
 import type { StateHome } from "./state/backend.ts";
 import { addressOf, initialise } from "./state/initialise.ts";
+import { resourcesIn } from "./state/listed-resources.ts";
 import { createWorkspace } from "./state/new-workspace.ts";
 
 const RISKS = {
@@ -47,6 +48,7 @@ export async function applyLayer(context: RunContext): Promise<Report> {
   try {
     const outputs = await drive(context, programs, record.upstreams, {
       command: "apply",
+      variables: record.variables.args,
       init: initialise,
       main: async (engine, args, home) => {
         await checkStillValid(engine, home, record);
@@ -88,10 +90,10 @@ async function applyPlan(
   const errored = join(engine.cwd, "errored.tfstate");
   await rm(errored, { force: true });
   const variables = await variablesForApply(engine, record.variables);
-  const copier = record.newWorkspace ? await createWorkspace(engine) : undefined;
+  const flags = [...args, ...variables.args, ...extraArgs(engine.context, "apply")];
+  const copier = record.newWorkspace ? await createWorkspace(engine, flags) : undefined;
   if (copier) progress.damage = { mayHaveChanged: true };
 
-  const flags = [...args, ...variables.args, ...extraArgs(engine.context, "apply")];
   const command = ["apply", ...flags, "-input=false", "-no-color", paths.planFile];
   const exit = await variables.engine.attempt(command, { stdout: log.stream() });
   if (!refusedToStart(exit)) progress.damage = { mayHaveChanged: true };
@@ -114,11 +116,9 @@ async function applyPlan(
   });
 }
 
-/** A `-target` from Terragrunt or the environment makes a destruction partial, and the layer must then stay listed. */
+/** A `-target` from the task's environment makes a destruction partial, and the layer must then stay listed. */
 async function checkEmpty(engine: Engine): Promise<void> {
-  const listed = await engine.capture(["state", "list", "-no-color", ...engine.earlyVarArgs], "clean-up");
-  const isData = /^(module\.[^.[]+(\[("(\\.|[^"\\])*"|\d+)\])?\.)*data\./;
-  const left = listed.split("\n").filter((line) => /^[\w-]+\.\S/.test(line) && !isData.test(line));
+  const left = resourcesIn(await engine.capture(engine.command("state list"), "clean-up"));
   if (left.length > 0)
     throw new RunFailure(
       "engine",

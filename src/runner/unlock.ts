@@ -7,8 +7,8 @@ import { RunFailure } from "./failure.ts";
 import { restoreSavedPlan } from "./saved-plan.ts";
 import { addressOf, initialise } from "./state/initialise.ts";
 
-/** Takes the lock and changes nothing, on every backend. */
-const PROBE = ["state", "rm", "-dry-run", "-lock=true", "-lock-timeout=0s", "-no-color"];
+/** With these, `state rm` takes the lock and changes nothing, on every backend. */
+const PROBE = ["-dry-run", "-lock=true", "-lock-timeout=0s", "terraform_data.tostada_lock_probe"];
 const NOTHING_TO_REMOVE = /No state file was found|Invalid target address/;
 
 /** Removes the engine's lock if it has this id. The saved plan serves only to reach the backend. */
@@ -20,6 +20,7 @@ export async function unlockLayer(context: RunContext, id: string): Promise<Repo
   const programs = await clock.during("tools", () => findPrograms(context, record.engine));
   await drive(context, programs, record.upstreams, {
     command: "force-unlock",
+    variables: record.variables.args,
     init: initialise,
     async main(engine, _, home) {
       const address = await addressOf(engine, home);
@@ -27,7 +28,7 @@ export async function unlockLayer(context: RunContext, id: string): Promise<Repo
         throw new RunFailure("stale", `The state is now ${address}, not ${record.stateAddress}. Nothing was unlocked.`);
       }
       if (!(await isHeld(engine, id))) return context.log.note(`${address} is no longer locked.`);
-      await engine.run(["force-unlock", "-force", "-no-color", ...engine.earlyVarArgs, "--", id]);
+      await engine.run(engine.command("force-unlock", "-force", "--", id));
       context.log.note(`Lock ${id} on ${address} is removed.`);
     },
   });
@@ -36,7 +37,7 @@ export async function unlockLayer(context: RunContext, id: string): Promise<Repo
 
 /** Asked first, because some backends' `force-unlock` removes whatever lock there is. */
 async function isHeld(engine: Engine, id: string): Promise<boolean> {
-  const exit = await engine.attempt([...PROBE, ...engine.earlyVarArgs, "terraform_data.tostada_lock_probe"], {
+  const exit = await engine.attempt(engine.command("state rm", ...PROBE), {
     stderr: undefined,
   });
   if (exit.code === 0 || NOTHING_TO_REMOVE.test(exit.stderr)) return false;

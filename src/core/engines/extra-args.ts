@@ -20,14 +20,19 @@ const ALLOWED: Readonly<Record<Command, Readonly<Record<string, readonly [string
 };
 
 const REASONS: readonly (readonly [RegExp, string])[] = [
-  [/^(target|exclude)(-file)?$/, 'a partial plan would let the layer count as "in sync" while it is not'],
+  [
+    /^((target|exclude)(-file)?|allow-deferral)$/,
+    'a partial plan would let the layer count as "in sync" while it is not',
+  ],
   [/^(replace|invoke)$/, "it would act again in every plan, so the layer would never be in sync"],
   [/^(refresh|refresh-only)$/, "each plan must compare the code with what really exists, or drift goes unseen"],
   [/^destroy$/, "to destroy resources, remove them from the code"],
+  [/^generate-config-out$/, "the code that it writes would not be in the repository; generate it once and commit it"],
   [/^upgrade$/, "the committed lock file decides the providers; upgrade it and commit it"],
   [/^(var|var-file)$/, "use `variables` or `varFiles`"],
   [/^backend-config$/, "use `backend` or `backendFiles`"],
-  [/^(state|state-out|backup|backend|migrate-state|force-copy|lock)$/, "Tostada looks after the state and its lock"],
+  [/^(state|state-out)$/, "Tostada looks after the state; name its place in the backend's settings"],
+  [/^(backup|backend|migrate-state|force-copy|lock)$/, "Tostada looks after the state and its lock"],
   [/^(out|chdir|auto-approve|input|json|no-color|detailed-exitcode)$/, "Tostada decides this itself"],
   [/^show-sensitive$/, "it would print sensitive values"],
 ];
@@ -39,13 +44,10 @@ export function whyRefused(command: Command, arg: string): string | undefined {
   const allowed = ALLOWED[command];
   const [example, pattern] = (Object.hasOwn(allowed, name) && allowed[name]) || [];
   if (pattern) return pattern.test(rest) ? undefined : `expected a form such as -${name}${example && `=${example}`}`;
-  const reason = REASONS.find(([names]) => names.test(name))?.[1];
+  const reason = reasonAgainst(name);
   return `-${name} is not allowed: ${reason ?? `${command} takes only -${Object.keys(allowed).join(", -")}`}`;
 }
 
-/** A unit's `extra_arguments` can hold any flag but those with which a plan would not be the layer's whole change. */
-export function whyRefusedInUnit(arg: string): string | undefined {
-  return /^--?((target|exclude)(-file)?(=|$)|(destroy|refresh-only)(=(?!false$)|$))/.test(arg)
-    ? whyRefused("plan", arg)
-    : undefined;
+export function reasonAgainst(flag: string): string | undefined {
+  return REASONS.find(([names]) => names.test(flag))?.[1];
 }

@@ -53,7 +53,10 @@ function causeOf(blocks: readonly string[]): FailureCause {
 }
 
 function lockFailure(error: string, now: number): RunFailure {
-  const info = (name: string): string | undefined => new RegExp(`^\\s*${name}: +(.+)$`, "m").exec(error)?.[1]?.trim();
+  // The `cloud` and `remote` backends name the lock in their message, and then list the attempt's details as the holder's.
+  const hosted = /\(lock\s+ID:\s+"([^"]+)"\)/.exec(error)?.[1];
+  const details = hosted ? `ID: ${hosted}` : error;
+  const info = (name: string): string | undefined => new RegExp(`^\\s*${name}: +(.+)$`, "m").exec(details)?.[1]?.trim();
   const [, day, time, zone] = /^(\S+) ([\d:]+)\S* ([+-]\d{4})/.exec(info("Created") ?? "") ?? [];
   const created = Date.parse(`${day}T${time}${zone}`);
   const when = Number.isNaN(created) ? "at an unknown time" : `${age(now - created)} ago`;

@@ -13,11 +13,15 @@ export async function drive<Result>(
   steps: Steps<Result>,
 ): Promise<Result> {
   const { clock } = context;
-  const { command } = steps;
+  const { command, variables } = steps;
   const timed: Steps<Result> = {
     command,
+    variables,
     init: (...given) => clock.during("init", () => steps.init(...given)),
-    main: (...given) => clock.during(command === "force-unlock" ? "unlock" : command, () => steps.main(...given)),
+    main: (...given) =>
+      command === "output"
+        ? steps.main(...given)
+        : clock.during(command === "force-unlock" ? "unlock" : command, () => steps.main(...given)),
   };
   if (programs.terragrunt) return driveUnit(context, programs, upstreams, timed);
   const engine = new Engine(context, programs, join(context.paths.checkout, context.job.layer.path), programs.env);

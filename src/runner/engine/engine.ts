@@ -18,18 +18,31 @@ export const Versioned = z.object({ terraform_version: z.string() });
 
 type Options = Pick<Command, "stdout" | "stderr" | "role">;
 
+/** What a unit gave to one command, and Tostada's other calls need too. */
+export interface Carried {
+  /** The plan's `-var` and `-var-file` flags, ending with the layer's own files. Those files alone by default. */
+  readonly variables?: readonly string[];
+  /** The flags for any further init, which say where providers come from. */
+  readonly init?: readonly string[];
+}
+
+/** Terraform needs `const` variables only where it loads modules, and its other commands refuse the flags. */
+const TERRAFORM_LOADS_MODULES = new Set(["init", "show", "state pull", "state push", "state rm"]);
+
 /** tofu or terraform in the directory of a root module. */
 export class Engine {
   readonly context: RunContext;
   readonly programs: Programs;
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
+  readonly carried: Carried;
 
-  constructor(context: RunContext, programs: Programs, cwd: string, env: NodeJS.ProcessEnv) {
+  constructor(context: RunContext, programs: Programs, cwd: string, env: NodeJS.ProcessEnv, carried: Carried = {}) {
     this.context = context;
     this.programs = programs;
     this.cwd = cwd;
     this.env = env;
+    this.carried = carried;
   }
 
   get dataDirectory(): string {
@@ -40,14 +53,20 @@ export class Engine {
     return varFileArgs(this.context);
   }
 
-  /** Since 1.8, OpenTofu evaluates variables in backends, module sources and encryption. */
+  /** OpenTofu evaluates variables in backends, module sources and encryption. Terraform does in module sources. */
   get readsVariablesEarly(): boolean {
-    return this.programs.name === "tofu" && this.isAtLeast("1.8.0");
+    return this.isAtLeast(this.programs.name === "tofu" ? "1.8.0" : "1.15.0");
   }
 
-  /** What each command needs for that. */
-  get earlyVarArgs(): string[] {
-    return this.readsVariablesEarly ? this.varFileArgs : [];
+  /** What a command other than `plan` and `apply` needs for that. */
+  earlyVarArgs(command: string): readonly string[] {
+    const takesThem = this.programs.name === "tofu" || TERRAFORM_LOADS_MODULES.has(command);
+    return this.readsVariablesEarly && takesThem ? (this.carried.variables ?? this.varFileArgs) : [];
+  }
+
+  /** A command such as `state list`, without colour and with the variables that it needs. */
+  command(name: string, ...args: readonly string[]): string[] {
+    return [...name.split(" "), "-no-color", ...this.earlyVarArgs(name), ...args];
   }
 
   isAtLeast(version: string): boolean {
@@ -56,7 +75,11 @@ export class Engine {
 
   /** An undefined value removes the variable. */
   withEnv(changes: NodeJS.ProcessEnv): Engine {
-    return new Engine(this.context, this.programs, this.cwd, { ...this.env, ...changes });
+    return new Engine(this.context, this.programs, this.cwd, { ...this.env, ...changes }, this.carried);
+  }
+
+  carrying(more: Carried): Engine {
+    return new Engine(this.context, this.programs, this.cwd, this.env, { ...this.carried, ...more });
   }
 
   /** Errors go to the log; standard output goes nowhere unless a sink is given. */
@@ -105,9 +128,11 @@ export class Collector implements TextSink {
   end(): void {}
 }
 
-/** The two steps of a phase. `args` are those that Terragrunt adds; a plain layer has none. */
+/** The two steps of a phase. `args` are a unit's own, each as one word; a plain layer has none. */
 export interface Steps<Result> {
-  readonly command: "plan" | "apply" | "force-unlock";
+  readonly command: "plan" | "apply" | "force-unlock" | "output";
+  /** The variable flags of the saved plan, in a phase that has one. */
+  readonly variables?: readonly string[];
   init(engine: Engine, args: readonly string[]): Promise<StateHome>;
   main(engine: Engine, args: readonly string[], home: StateHome): Promise<Result>;
 }

@@ -5,6 +5,7 @@ import { RunFailure } from "../failure.ts";
 import type { LayerHooks } from "../hooks/layer-hooks.ts";
 import type { StateHome } from "../state/backend.ts";
 import { addressOf } from "../state/initialise.ts";
+import { explainRemoteRun, localOnlyArgs } from "../state/remote-execution.ts";
 import { type Engine, Versioned } from "./engine.ts";
 import { extraArgs } from "./layer-options.ts";
 import { jsonIn, readOutputs } from "./outputs.ts";
@@ -43,13 +44,15 @@ export async function makePlan(
     "-lock=false",
     `-out=${paths.planFile}`,
   ];
-  const given = [...args.filter((arg) => !/^--?(detailed-exitcode|json)$/.test(arg)), ...engine.varFileArgs];
+  const given = [...args, ...engine.varFileArgs];
   const variables = plannedVariables(engine, given);
   await hooks.checkCode({ engine, variableArgs: variables.args });
-  await engine.run(["plan", ...given, ...extraArgs(engine.context, "plan"), ...own], { stdout });
+  const flags = [...given, ...extraArgs(engine.context, "plan"), ...own];
+  await engine.run(["plan", ...flags, ...localOnlyArgs(home.backend, flags)], { stdout }).catch((error: unknown) => {
+    throw explainRemoteRun(error, home.backend, stateAddress);
+  });
 
-  const show = (...flags: string[]) =>
-    engine.capture(["show", "-no-color", ...flags, ...engine.earlyVarArgs, paths.planFile]);
+  const show = (...format: string[]) => engine.capture(engine.command("show", ...format, paths.planFile));
   const json = jsonIn(await show("-json"));
   if (Buffer.byteLength(json) > MAX_PLAN_JSON_BYTES) {
     throw new RunFailure(

@@ -4,18 +4,36 @@ import { impliedType } from "../../core/plans/implied-type.ts";
 import type { Outputs } from "../../core/plans/plan.ts";
 import { stringsIn } from "../../core/masking/secret-forms.ts";
 import { sensitiveOutputValues } from "../../core/masking/marked-values.ts";
+import type { RunContext } from "../context.ts";
 import { holdsProfileSecret } from "../masking/task-secrets.ts";
+import { resolvedBackend } from "../state/backend.ts";
+import { isHosted } from "../state/remote-execution.ts";
 import type { Command } from "../task/supervisor.ts";
 import type { Engine } from "./engine.ts";
 
-const Printed = z.record(z.string(), z.object({ value: z.unknown(), type: z.unknown(), sensitive: z.boolean() }));
+const Printed = z.record(
+  z.string(),
+  z.object({ value: z.unknown(), type: z.unknown(), sensitive: z.boolean().default(false) }),
+);
 
-/** The outputs in the state. One that holds a secret of the profile counts as sensitive, whatever the code says. */
 export async function readOutputs(engine: Engine, role?: Command["role"]): Promise<Outputs> {
-  const text = await engine.capture(["output", "-json", "-no-color", ...engine.earlyVarArgs], role);
-  const { job, masker } = engine.context;
+  if (!isHosted(await resolvedBackend(engine)))
+    return parseOutputs(engine.context, await engine.capture(engine.command("output", "-json"), role));
+  // There, `output` asks the service for a copy that lags behind an apply, and that a new workspace lacks.
+  const state = await engine.capture(engine.command("state pull"), role);
+  if (!/^\{/m.test(state)) return {};
+  return outputsOf(engine.context, z.object({ outputs: Printed.default({}) }).parse(parse(jsonIn(state))).outputs);
+}
+
+/** What `output -json` printed. */
+export function parseOutputs(context: RunContext, text: string): Outputs {
+  return outputsOf(context, Printed.parse(parse(jsonIn(text))));
+}
+
+/** One that holds a secret of the profile counts as sensitive, whatever the code says. */
+function outputsOf({ job, masker }: RunContext, printed: z.infer<typeof Printed>): Outputs {
   const outputs: Outputs = {};
-  for (const [name, { value, type, sensitive }] of Object.entries(Printed.parse(parse(jsonIn(text))))) {
+  for (const [name, { value, type, sensitive }] of Object.entries(printed)) {
     const output = { json: stringify(value) ?? "null", type, sensitive };
     masker.addSensitive(sensitiveOutputValues({ output }));
     outputs[name] = { ...output, sensitive: sensitive || stringsIn(value).some((one) => holdsProfileSecret(job, one)) };

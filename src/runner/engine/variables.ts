@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { digest } from "../../core/digest.ts";
+import { argumentsNamed } from "../../core/engines/flags.ts";
 import type { Engine } from "./engine.ts";
 import { ephemeralVariables } from "./root-module.ts";
 
@@ -16,9 +17,7 @@ export type PlannedVariables = z.infer<typeof PlannedVariables>;
 export function plannedVariables({ env }: Engine, args: readonly string[]): PlannedVariables {
   const given = Object.entries(env).filter(([name]) => name.startsWith(PREFIX));
   return {
-    args: args.filter(
-      (arg, index) => /^--?var(-file)?(=|$)/.test(arg) || /^--?var(-file)?$/.test(args[index - 1] ?? ""),
-    ),
+    args: argumentsNamed(args, "var", "var-file"),
     environment: Object.fromEntries(given.map(([name, value]) => [name, digest(value)])),
   };
 }
@@ -41,6 +40,6 @@ export async function variablesForApply(
   return {
     engine: engine.withEnv(Object.fromEntries(changed.map(([name]) => [name, undefined]))),
     // Terraform takes these flags with a saved plan only since it has ephemeral variables.
-    args: engine.readsVariablesEarly || ephemeral.length > 0 ? planned.args : [],
+    args: (engine.programs.name === "tofu" && engine.readsVariablesEarly) || ephemeral.length > 0 ? planned.args : [],
   };
 }

@@ -52,6 +52,7 @@ export async function environmentFor(
     TOSTADA_PULL_REQUEST: String(job.pullRequest ?? ""),
     TOSTADA_LAYER: job.layer.id,
     TOSTADA_LAYER_PATH: job.layer.path,
+    TOSTADA_VARIANT: job.layer.variant ?? "default",
     TOSTADA_WORKSPACE: job.layer.workspace ?? "default",
     TOSTADA_PHASE: job.phase,
     TOSTADA_DESTROY: String(job.destroy === true),

@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { digest } from "../../core/digest.ts";
 import { isInside } from "../checkout.ts";
@@ -11,11 +11,11 @@ import { holdsProfileSecret } from "../masking/task-secrets.ts";
 import type { TextSink } from "../task/run-log.ts";
 import { type Backend, forgetBackend, overrideBackend, resolvedBackend, type StateHome } from "./backend.ts";
 import { managedBackend } from "./managed-state.ts";
+import { doubtMissingWorkspace } from "./missing-workspace.ts";
+import { isHosted } from "./remote-execution.ts";
 import { localStateFile, stateAddress, type Surroundings } from "./state-address.ts";
 
 const MAX_ADDRESS_LENGTH = 1000;
-/** These have no workspace to create, or make it by themselves without the runner's rights. */
-const OWN_WORKSPACES = new Set(["local", "cloud", "remote"]);
 
 /**
  * Runs init, and moves a layer whose state would die with the task to managed state. The engine is asked which backend
@@ -24,13 +24,10 @@ const OWN_WORKSPACES = new Set(["local", "cloud", "remote"]);
  */
 export async function initialise(engine: Engine, added: readonly string[]): Promise<StateHome> {
   const settings = backendArgs(engine.context);
-  const args = [
-    ...added.filter((arg) => !/^--?(migrate-state|force-copy)(=|$)/.test(arg)),
-    ...extraArgs(engine.context, "init"),
-    ...settings,
-  ];
+  const args = [...added, ...extraArgs(engine.context, "init"), ...settings];
   // With a workspace selected, init would try to create it.
   const inDefault = engine.withEnv({ TF_WORKSPACE: undefined });
+  const selectedForPlan = engine.context.job.phase === "plan" ? "" : await selectedWorkspace(engine);
   await forgetBackend(engine);
   const stdout = engine.context.log.stream();
   const ownInit = () =>
@@ -66,15 +63,32 @@ export async function initialise(engine: Engine, added: readonly string[]): Prom
     if (mustAsk) await switchBackend(inDefault, backend);
     else await overrideBackend(engine, backend).then(ownInit);
   }
+  // A hook that selects a workspace need not run again for the apply.
+  if (selectedForPlan && !engine.env.TF_WORKSPACE)
+    await writeFile(join(engine.dataDirectory, "environment"), selectedForPlan);
+
   const workspace = engine.env.TF_WORKSPACE || "default";
-  const mayBeNew = workspace !== "default" && !OWN_WORKSPACES.has(backend.type);
-  return { backend, managed, newWorkspace: mayBeNew && !(await workspaces(inDefault)).includes(workspace) };
+  const isMissing = workspace !== "default" && !isHosted(backend) && !(await workspaceExists(engine, backend));
+  if (isMissing) await doubtMissingWorkspace(inDefault, workspace);
+  // The local backend makes a workspace by itself, without the runner's rights.
+  return { backend, managed, newWorkspace: isMissing && backend.type !== "local" };
+}
+
+/** A Terragrunt hook may run an init of its own, with other settings. */
+export async function homeAfterHooks(engine: Engine, home: StateHome): Promise<StateHome> {
+  if (home.managed || home.newWorkspace) return home;
+  const backend = await resolvedBackend(engine);
+  if (backend.type !== "local" || !(await needsManagedState(engine, backend))) return { ...home, backend };
+  throw new RunFailure(
+    "refused",
+    "After a hook of the unit, the state is a local file that would be lost with the task. Give the backend's settings to `remote_state` instead.",
+  );
 }
 
 export async function switchBackend(engine: Engine, backend: Backend): Promise<void> {
   await overrideBackend(engine, backend);
   // Settings that were meant for the layer's own backend must not reach this one.
-  await init(engine.withEnv({ TF_CLI_ARGS_init: undefined }), ["-get=false"]);
+  await init(engine.withEnv({ TF_CLI_ARGS_init: undefined }), [...(engine.carried.init ?? []), "-get=false"]);
 }
 
 /** Asked just before the plan or apply, since a Terragrunt hook may select a workspace after init. */
@@ -88,21 +102,29 @@ export async function addressOf(engine: Engine, { backend, managed }: StateHome)
 }
 
 async function init(engine: Engine, args: readonly string[], stdout?: TextSink): Promise<void> {
-  // The last flag wins, also over one from TF_CLI_ARGS.
-  const command = ["init", ...args, "-upgrade=false", "-input=false", "-no-color", ...engine.earlyVarArgs];
+  // The last flag wins, also over one from TF_CLI_ARGS. A unit may upgrade for its plan, and the apply gets that lock file.
+  const flags = engine.context.job.phase === "plan" ? ["-upgrade=false", ...args] : [...args, "-upgrade=false"];
+  const command = engine.command("init", ...flags, "-input=false");
   await engine.run(command, { stdout }).catch(async (error: unknown) => {
     throw await explainInitFailure(engine, error);
   });
 }
 
-export async function surroundings({ cwd, env, dataDirectory }: Engine): Promise<Surroundings> {
-  const selected = await readFile(join(dataDirectory, "environment"), "utf8").catch(() => "");
-  return { workspace: env.TF_WORKSPACE || selected.trim() || "default", cwd, env };
+export async function surroundings(engine: Engine): Promise<Surroundings> {
+  const { cwd, env } = engine;
+  return { workspace: env.TF_WORKSPACE || (await selectedWorkspace(engine)) || "default", cwd, env };
 }
 
-async function workspaces(engine: Engine): Promise<string[]> {
-  const list = await engine.capture(["workspace", "list", "-no-color", ...engine.earlyVarArgs]);
-  return list.split("\n").map((line) => line.replace(/^\*/, "").trim());
+async function selectedWorkspace({ dataDirectory }: Engine): Promise<string> {
+  return (await readFile(join(dataDirectory, "environment"), "utf8").catch(() => "")).trim();
+}
+
+async function workspaceExists(engine: Engine, backend: Backend): Promise<boolean> {
+  const around = await surroundings(engine);
+  // There, any plan makes the workspace's directory.
+  if (backend.type === "local") return (await readFile(localStateFile(backend, around), "utf8").catch(() => "")) !== "";
+  const list = await engine.withEnv({ TF_WORKSPACE: undefined }).capture(engine.command("workspace list"));
+  return list.split("\n").some((line) => line.replace(/^\*/, "").trim() === around.workspace);
 }
 
 async function needsManagedState(engine: Engine, backend: Backend): Promise<boolean> {

@@ -1,5 +1,6 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { argumentsNamed } from "../../core/engines/flags.ts";
 import type { Engine } from "../engine/engine.ts";
 import { RunFailure } from "../failure.ts";
 import { encryptsState } from "../engine/root-module.ts";
@@ -42,11 +43,10 @@ export interface StateCopier {
   finish(): Promise<string | undefined>;
 }
 
-export async function createWorkspace(engine: Engine): Promise<StateCopier> {
+export async function createWorkspace(engine: Engine, applyArgs: readonly string[]): Promise<StateCopier> {
   const workspace = workspaceOf(engine);
-  await engine
-    .withEnv({ TF_WORKSPACE: undefined })
-    .run(["workspace", "new", "-no-color", ...engine.earlyVarArgs, workspace]);
+  const locking = argumentsNamed(applyArgs, "lock", "lock-timeout");
+  await engine.withEnv({ TF_WORKSPACE: undefined }).run(engine.command("workspace new", ...locking, workspace));
   const file = join(standInDirectory(engine), workspace, "terraform.tfstate");
   const copy = join(engine.context.paths.scratch, "pushed.tfstate");
   let pushed = "";
@@ -55,7 +55,7 @@ export async function createWorkspace(engine: Engine): Promise<StateCopier> {
     if (state === "" || state === pushed) return true;
     await writeFile(copy, state);
     // Forced, because the workspace was made a moment ago with a lineage of its own. A half-written file is refused.
-    await engine.run(["state", "push", "-no-color", "-force", ...engine.earlyVarArgs, copy], { role: "clean-up" });
+    await engine.run(engine.command("state push", "-force", ...locking, copy), { role: "clean-up" });
     pushed = state;
     return true;
   };

@@ -1,0 +1,87 @@
+import { copyFile, mkdir } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { asArgument, type Flag, flagsFor, isOff, parseFlags, setsVariables } from "../../core/engines/flags.ts";
+import type { Engine, Steps } from "../engine/engine.ts";
+import { mayDeclareBackend } from "../engine/root-module.ts";
+import type { StateHome } from "../state/backend.ts";
+import { homeAfterHooks } from "../state/initialise.ts";
+import { withOwnBinary } from "./own-binary.ts";
+import { refusal, UnitArguments, wordsInEnvironment } from "./unit-arguments.ts";
+import type { UnitSettings } from "./unit-settings.ts";
+
+/** Turns the calls that Terragrunt makes for a unit into a phase's steps. */
+export class UnitCalls<Result> {
+  readonly #steps: Steps<Result>;
+  readonly #arguments: UnitArguments;
+  readonly #binary: string | undefined;
+  #home: StateHome | undefined;
+
+  constructor(steps: Steps<Result>, { blocks, binary }: UnitSettings, destroys: boolean) {
+    this.#steps = steps;
+    this.#arguments = new UnitArguments(blocks, destroys);
+    this.#binary = binary;
+    if (steps.command === "plan") this.#arguments.check();
+  }
+
+  /** Undefined until init has succeeded. */
+  get home(): StateHome | undefined {
+    return this.#home;
+  }
+
+  async init(called: Engine, words: readonly string[]): Promise<StateHome> {
+    if (this.#home) return this.#home;
+    const { engine, flags } = await this.#read(called, "init", words);
+    const off = flags.find((flag) => ["backend", "cloud"].includes(flag.name) && isOff(flag));
+    if (off && (await mayDeclareBackend(engine)))
+      throw refusal(`${asArgument(off)} (which disable_init also sets) is not allowed: a plan needs the backend`);
+    const kept = flagsFor("init", flags);
+    const init = kept.filter(({ name }) => ["plugin-dir", "lockfile"].includes(name)).map(asArgument);
+    const variables = [
+      ...(this.#steps.variables ?? this.#arguments.earlyVariables(engine)),
+      ...kept.filter(setsVariables).map(asArgument),
+      ...engine.varFileArgs,
+    ];
+    const ready = engine.withEnv(this.#arguments.variablesInEnvironment).carrying({ variables, init });
+    this.#home = await this.#steps.init(ready, kept.filter((flag) => !setsVariables(flag)).map(asArgument));
+    return this.#home;
+  }
+
+  async main(called: Engine, words: readonly string[]): Promise<Result> {
+    const { command } = this.#steps;
+    const { engine, flags } = await this.#read(called, command, words);
+    const home = await homeAfterHooks(engine, await this.init(called, []));
+    if (command !== "plan") {
+      const variables = this.#steps.variables ?? [...this.#arguments.earlyVariables(engine), ...engine.varFileArgs];
+      const ready = engine.withEnv(this.#arguments.variablesInEnvironment).carrying({ variables });
+      return this.#steps.main(ready, command === "apply" ? flagsFor(command, flags).map(asArgument) : [], home);
+    }
+    const [kept, added] = [flagsFor(command, flags), await this.#arguments.addedToPlan(engine)];
+    const ready = engine.withEnv(added.env).carrying({
+      variables: [...kept.filter(setsVariables).map(asArgument), ...added.args, ...engine.varFileArgs],
+    });
+    const result = await this.#steps.main(ready, [...kept.map(asArgument), ...added.args], home);
+    await copyPlan(engine, flags);
+    return result;
+  }
+
+  /** Takes the flags out of the unit's `env_vars` too, or each of Tostada's calls would get them. The task's own stay. */
+  async #read(called: Engine, command: string, words: readonly string[]): Promise<{ engine: Engine; flags: Flag[] }> {
+    // To reach the state, any other command needs what the apply has.
+    const isRun = this.#steps.command === "plan" || this.#steps.command === "apply";
+    const { env, programs } = isRun ? called : called.withEnv(this.#arguments.env("apply"));
+    const names = Object.keys(env).filter((name) => name.startsWith("TF_CLI_ARGS") && env[name] !== programs.env[name]);
+    const own = Object.fromEntries(names.map((name) => [name, env[name]]));
+    const flags = [...parseFlags(wordsInEnvironment(own, command)), ...parseFlags(words)];
+    if (isRun) this.#arguments.refuse(flags);
+    const restored = Object.fromEntries(names.map((name) => [name, programs.env[name]]));
+    return { engine: await withOwnBinary(called.withEnv({ ...env, ...restored }), this.#binary), flags };
+  }
+}
+
+/** A unit's own `-out` is there for its hooks. They get a copy, so that they cannot change what is applied. */
+async function copyPlan({ cwd, context }: Engine, flags: readonly Flag[]): Promise<void> {
+  const out = flags.findLast(({ name }) => name === "out")?.value;
+  if (!out) return;
+  await mkdir(dirname(resolve(cwd, out)), { recursive: true });
+  await copyFile(context.paths.planFile, resolve(cwd, out));
+}
