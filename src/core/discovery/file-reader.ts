@@ -65,7 +65,7 @@ export class FileReader {
   /** Watches each file that `path` may name, and gives what `use` makes of it. */
   read(path: Value, base: Base, place: Place, use: (file: string, named: string) => Value): Value {
     const one = (text: string): Value => {
-      if (text.includes(HOLE)) return this.watchPattern(text, base, path instanceof Failure ? undefined : place);
+      if (text.includes(HOLE)) return this.watchPattern(text, base, place, path instanceof Failure);
       const named = resolve(text.startsWith("/") ? "." : base(), text);
       const { kind, path: file } = this.watcher.file(this.findings, named);
       if (kind === "file") return use(file, named ?? file);
@@ -100,7 +100,9 @@ export class FileReader {
     }
   }
 
-  private watchPattern(text: string, base: Base, place: Place | undefined): Value {
+  /** A path that failed to evaluate gets no note. */
+  private watchPattern(text: string, base: Base, where: Place, hasFailed = false): Value {
+    const place = hasFailed ? undefined : where;
     const startsUnknown = text.startsWith(HOLE);
     // With an unknown start, a known file name is looked for everywhere; anything vaguer, under the base.
     const ending = startsUnknown ? /\/[^\0/]+$/.exec(text)?.[0] : undefined;
@@ -108,7 +110,8 @@ export class FileReader {
     const pattern = ending ? HOLE + ending.slice(1) : resolve(text.startsWith("/") ? "." : base(), text);
     if (pattern === undefined) return ANY;
     const known = resolve(".", pattern.replace(/(?:^|\/)\0[\0/]*$/, "")) ?? pattern;
-    if (this.isUnit && pattern.includes(HOLE) && known !== this.home && isWithin(this.home, known))
+    const isShared = this.isUnit && parentOf(where.source.path) !== this.home;
+    if (isShared && pattern.includes(HOLE) && known !== this.home && isWithin(this.home, known))
       return this.watchShared(known, place);
     const files = pattern.includes(HOLE) ? this.watcher.matches(pattern) : [pattern];
     this.watcher.all(this.findings, files);

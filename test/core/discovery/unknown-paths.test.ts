@@ -28,3 +28,11 @@ describe.each([
     expect((await affectedBy(files, { [path]: "# edited" })).map(({ id }) => id)).toEqual(ids);
   });
 });
+
+it("still watches other units' files for an unknown path in a unit's own file", async () => {
+  const files = {
+    "live/a/terragrunt.hcl": `inputs = { a = file("../\${run_cmd("pick")}") }`,
+    "live/b/terragrunt.hcl": "",
+  };
+  expect((await affectedBy(files, { "live/b/key.pub": "" })).map(({ id }) => id)).toEqual(["live/a", "live/b"]);
+});

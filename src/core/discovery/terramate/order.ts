@@ -57,7 +57,9 @@ function stepsOf(stacks: ReadonlyMap<string, TerramateStack>, notes: Problem[]):
   const steps = new Map(all.map((stack) => [stack, [] as Step[]]));
   /** By a directory, or by a tag filter. */
   const named = new Map<string, TerramateStack[]>();
+  const byTag = new Map<string, TerramateStack[]>();
   for (const stack of all) {
+    for (const tag of stack.tags) if (!byTag.get(tag)?.push(stack)) byTag.set(tag, [stack]);
     const directories = upwardsFrom(stack.path);
     for (const directory of directories)
       if (!named.get(`/${directory}`)?.push(stack)) named.set(`/${directory}`, [stack]);
@@ -68,7 +70,7 @@ function stepsOf(stacks: ReadonlyMap<string, TerramateStack>, notes: Problem[]):
   let count = 0;
   const namedBy = (stack: TerramateStack, entry: Entry): TerramateStack[] => {
     const isFilter = entry.text.startsWith("tag:");
-    if (isFilter && !named.has(entry.text)) named.set(entry.text, all.filter(tagFilter(entry.text.slice(4))));
+    if (isFilter && !named.has(entry.text)) named.set(entry.text, tagged(byTag, entry.text.slice("tag:".length)));
     const others = named.get(isFilter ? entry.text : `/${pathOf(stack, entry) ?? ""}`) ?? [];
     if (others.length === 0)
       notes.push(problemAt(entry.place, `${shown(entry.text)} names no Terramate stack, so it orders nothing`));
@@ -91,7 +93,10 @@ function pathOf({ path }: TerramateStack, { text }: Entry): string | undefined {
 }
 
 /** `a:b,c` is (a and b) or c. */
-function tagFilter(filter: string): (stack: TerramateStack) => boolean {
-  const clauses = filter.split(",").map((clause) => clause.split(":"));
-  return ({ tags }) => clauses.some((clause) => clause.every((tag) => tags.has(tag)));
+function tagged(byTag: ReadonlyMap<string, TerramateStack[]>, filter: string): TerramateStack[] {
+  const matches = filter.split(",").flatMap((clause) => {
+    const wanted = clause.split(":");
+    return byTag.get(wanted[0] ?? "")?.filter(({ tags }) => wanted.every((tag) => tags.has(tag))) ?? [];
+  });
+  return [...new Set(matches)];
 }
