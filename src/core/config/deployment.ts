@@ -127,7 +127,9 @@ export const Repository = z.strictObject({
         match: z
           .string()
           .min(1)
-          .describe("A glob of layers' directories. Only one with an `@`, such as `**/*@prod`, sees the workspace."),
+          .describe(
+            "A glob of layers' directories. Only one with an `@`, such as `**/*@prod`, sees the workspace or variant.",
+          ),
         ...layerSettings,
       }),
     )

@@ -1,4 +1,5 @@
 import type { Deployment, Repository } from "../config/deployment.ts";
+import { remoteSecrets } from "../config/host.ts";
 import { secretNames } from "../config/secret-names.ts";
 import { hasClientSecret } from "../config/sign-in.ts";
 import { slackSecrets } from "../slack/routes.ts";
@@ -15,7 +16,10 @@ export interface WantedSecret {
 const PLACEHOLDER =
   /^(<.*>|\$\{?\w+\}?|file:\/\/.*|[x*.]+|(change|replace)[-_ ]?me|your[-_ ].*|todo|tbd|dummy|example|placeholder|secret|token|password|undefined|null|none)$/i;
 
-export function sharedSecrets({ signIn, slack, subscribers }: Deployment, prefix: string): WantedSecret[] {
+export function sharedSecrets(
+  { repositories, signIn, slack, subscribers }: Deployment,
+  prefix: string,
+): WantedSecret[] {
   return [
     ...(hasClientSecret(signIn)
       ? [{ name: secretNames.oidcClientSecret(prefix), holds: "the client secret from your identity provider" }]
@@ -25,6 +29,12 @@ export function sharedSecrets({ signIn, slack, subscribers }: Deployment, prefix
       holds,
       form: id.startsWith("SlackWebhook") ? /^https?:\/\/\S+$/ : /^\S+$/,
     })),
+    ...repositories.flatMap((repository) =>
+      remoteSecrets(repository).map((name) => ({
+        name: secretNames.remoteToken(prefix, repository.name, name),
+        holds: "an access token, or user:password",
+      })),
+    ),
     ...Object.keys(subscribers).map((name) => ({
       name: secretNames.subscriberSecret(prefix, name),
       holds: "24 bytes or more in base64",

@@ -14,6 +14,8 @@ interface Rules {
   readonly byName: Map<string, Rule[]>;
   readonly byPath: Map<string, Rule[]>;
   readonly globs: (Rule & { readonly isForName: boolean; matches(path: string): boolean })[];
+  /** Of trying all its globs on one path, in steps. */
+  cost: number;
 }
 
 /** What the attributes of one repository make of its files at checkout, on Linux with git's default settings. */
@@ -52,7 +54,7 @@ export function attributesOf(files: ReadonlyMap<string, Uint8Array>): Attributes
       end = end === 1 ? 0 : path.lastIndexOf("/", end - 2) + 1;
       const own = rules.get(path.slice(0, end));
       if (!own) continue;
-      if ((steps += own.globs.length) > MAX_STEPS)
+      if ((steps += own.cost) > MAX_STEPS)
         throw new Error(`${path.slice(0, end)}.gitattributes has too many patterns for so many files; merge some`);
       const below = path.slice(end);
       const matching = [
@@ -94,15 +96,18 @@ function conversionsBy(states: ReadonlyMap<string, State>): string[] {
 }
 
 function parseLines(bytes: Uint8Array): { pattern: string; settings: Setting[] }[] {
-  // Git skips a BOM in a file on disk, but not in the blob that a clone's checkout reads.
   const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
-  return text.split("\n").flatMap((line) => {
+  return text.split("\n").flatMap((written, at) => {
+    // Git skips a BOM on disk, but not in the blob that a clone's checkout reads. So the first line converts nothing,
+    // while `git lfs pull` still finds its files.
+    const hasBom = at === 0 && written.startsWith("\uFEFF");
+    const line = hasBom ? written.slice(1) : written;
     if (line.length > MAX_LINE) return [];
     const [, quoted, plain, rest = ""] = /^[ \t\r]*(?:"((?:[^"\\]|\\.)*)"|([^# \t\r][^ \t\r]*))(.*)$/s.exec(line) ?? [];
     const pattern = quoted === undefined ? plain : unquote(quoted);
     const settings = (rest.match(/[^ \t\r]+/g) ?? []).map(parseSetting);
     const isValid = pattern && !pattern.startsWith("!") && settings.every(([name]) => /^[\w.][\w.-]*$/.test(name));
-    return isValid ? [{ pattern, settings }] : [];
+    return isValid ? [{ pattern, settings: settings.filter(([name]) => !hasBom || name === "filter") }] : [];
   });
 }
 
@@ -121,15 +126,17 @@ function unquote(text: string): string {
 }
 
 function index(lines: ReturnType<typeof parseLines>, matters: (setting: Setting) => boolean): Rules {
-  const rules: Rules = { byName: new Map(), byPath: new Map(), globs: [] };
+  const rules: Rules = { byName: new Map(), byPath: new Map(), globs: [], cost: 0 };
   for (const [line, { pattern, settings: all }] of lines.entries()) {
     const settings = all.filter(matters);
     // A pattern for a directory says nothing about the files in it.
     if (settings.length === 0 || pattern.startsWith(MACRO) || pattern.endsWith("/")) continue;
     const [isForName, glob] = [!pattern.includes("/"), pattern.replace(/^\//, "")];
     const plain = isForName ? rules.byName : rules.byPath;
-    if (/[*?[\\]/.test(glob)) rules.globs.push({ line, settings, isForName, matches: wildmatch(glob) });
-    else if (!plain.get(glob)?.push({ line, settings })) plain.set(glob, [{ line, settings }]);
+    if (/[*?[\\]/.test(glob)) {
+      rules.globs.push({ line, settings, isForName, matches: wildmatch(glob) });
+      rules.cost += /^\*[^*?[\\/]*$/.test(glob) ? 1 : glob.length * glob.split("*").length;
+    } else if (!plain.get(glob)?.push({ line, settings })) plain.set(glob, [{ line, settings }]);
   }
   return rules;
 }

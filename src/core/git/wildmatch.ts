@@ -15,7 +15,7 @@ const CLASSES: Readonly<Record<string, RegExp>> = {
   upper: /[A-Z]/,
   xdigit: /[0-9a-f]/i,
 };
-const TOKEN = /\*+|\\.?|\[[!^]?(?:\[:[a-z]+:\]|\\.|[^\\])(?:\[:[a-z]+:\]|\\.|[^\]\\]){0,256}?\]|./gs;
+const TOKEN = /\*+|\\.?|\[(?:[!^]|(?![!^]))(?:\]|(?!\]))(?:\[:[a-z]+:\]|\\.|(?!\[:[a-z]+:\])[^\]\\])*\]|./gs;
 const MEMBER = /\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?/gs;
 
 /**
@@ -23,7 +23,9 @@ const MEMBER = /\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?/gs;
  * regular expression, so a pattern with many stars cannot take exponential time.
  */
 export function wildmatch(pattern: string): (path: string) => boolean {
-  const names = pattern.split("/");
+  // A slash inside brackets parts no names.
+  const names = [""];
+  for (const token of pattern.match(TOKEN) ?? []) names.push(/^\\?\/$/.test(token) ? "" : names.pop() + token);
   const parts = names.flatMap((name, at): Part[] => {
     if (!/^\*\*+$/.test(name)) return [nameMatcher(name)];
     return at === names.length - 1 ? [() => true, "*"] : ["*"];
