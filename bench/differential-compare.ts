@@ -67,6 +67,11 @@ export function outputsOf(state: string, checkout?: RegExp): Values {
   return values;
 }
 
+export function holdsNothing(state = "{}"): boolean {
+  const { resources = [], outputs = {}, encrypted_data: encrypted } = JSON.parse(state);
+  return resources.length === 0 && Object.keys(outputs).length === 0 && !encrypted;
+}
+
 const describe = ({ status, reason }: LayerStanding): string =>
   `${status} (${reason.replaceAll(/\s+/g, " ").slice(0, 400)})`;
 const show = (json = "absent"): string => (json.length > SHOWN ? `${json.slice(0, SHOWN)}…` : json);

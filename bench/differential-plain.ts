@@ -27,7 +27,14 @@ interface Exit {
 }
 
 const TIMEOUT_MS = 300_000;
-const QUIET = { TF_INPUT: "0", TG_NON_INTERACTIVE: "true", TG_NO_COLOR: "true", TG_TF_FORWARD_STDOUT: "true" };
+const SETTINGS = {
+  TF_INPUT: "0",
+  TG_NON_INTERACTIVE: "true",
+  TG_NO_COLOR: "true",
+  TG_TF_FORWARD_STDOUT: "true",
+  // Units that fill that cache at the same time remove each other's providers.
+  TG_NO_AUTO_PROVIDER_CACHE_DIR: "true",
+};
 
 export async function git(directory: string, ...args: string[]): Promise<string> {
   return (await promisify(execFile)("git", args, { cwd: directory, maxBuffer: Infinity })).stdout.trim();
@@ -110,7 +117,7 @@ export class Clone {
   async #run(path: string, program: string, args: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<Exit> {
     const child = spawn(program, args, {
       cwd: join(this.directory, path),
-      env: { ...process.env, ...QUIET, ...env },
+      env: { ...process.env, ...SETTINGS, ...env },
       stdio: ["ignore", "pipe", "pipe"],
       detached: true,
     });

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import pLimit from "p-limit";
 import type { Catalogue } from "../src/core/discovery/catalogue.ts";
-import { differences, type Observed, outputsOf } from "./differential-compare.ts";
+import { differences, holdsNothing, type Observed, outputsOf } from "./differential-compare.ts";
 import { Clone } from "./differential-plain.ts";
 import { type CodeSet, otherClone, planOn } from "./differential-set.ts";
 import { type Candidate, groupsOf, withUpstreams } from "./differential-survey.ts";
@@ -38,7 +38,13 @@ export async function judge(
     baseline(root)?.secondPlan?.kind === "empty" && applied.get(root.id)?.status === "in-sync";
   const steady = roots.filter((root) => lineOf(root).every(isSteady));
   const states = new Map(steady.map((root) => [root.id, baseline(root)?.state]));
-  const planned = await runTostada(set, steady, { apply: false, jobs, states });
+  // Where neither side has anything in its state, each has planned on the other's already.
+  const isBlank = (root: Candidate) => holdsNothing(baseline(root)?.state) && holdsNothing(applied.get(root.id)?.state);
+  const crossed = withUpstreams(
+    steady.filter((root) => !isBlank(root)),
+    set.candidates,
+  );
+  const planned = await runTostada(set, crossed, { apply: false, jobs, states });
 
   const [onTostada, again] = [await Clone.of(set.repository, set.scratch), await otherClone(set)];
   const appliedAgain = new Set<Candidate>();
@@ -85,7 +91,7 @@ export async function judge(
     if (unreadable || !plain?.state)
       return { applied: true, differences: [], outputsUnchecked: unreadable, plansUnchecked: unreadable };
 
-    const isCrossed = steady.includes(root);
+    const isCrossed = crossed.includes(root);
     const plainPlan = !isCrossed ? undefined : await (state ? planOn(onTostada, root, state) : onTostada.plan(root));
     const outputs = { plain: outputsOf(plain.state, checkout), tostada: outputsOf(state ?? "{}", checkout) };
     let observed: Observed = { outputs };
@@ -106,7 +112,7 @@ export async function judge(
         plainPlan,
         tostadaPlan: isCrossed ? (planned.get(root.id) ?? null) : undefined,
       }),
-      plansUnchecked: isCrossed ? undefined : unsteady,
+      plansUnchecked: steady.includes(root) ? undefined : unsteady,
     };
   }
 
