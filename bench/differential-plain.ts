@@ -1,6 +1,6 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 
@@ -81,7 +81,12 @@ export class Clone {
   async pullState(root: Root): Promise<string | undefined> {
     const { code, stdout } = await this.#engine(root, ["state", "pull"]);
     // Hooks print to the same stream.
-    return code === 0 ? /^\{\s*"version".*\}$|^\{\n[^]*?^\}$/m.exec(stdout)?.[0] : undefined;
+    if (code === 0) return /^\{\s*"version".*\}$|^\{\n[^]*?^\}$/m.exec(stdout)?.[0];
+    // A unit's mocks may be allowed for an apply and not for this command.
+    const cache = join(this.directory, root.path, ".terragrunt-cache");
+    const files = await readdir(cache, { recursive: true }).catch(() => []);
+    const [file, ...others] = files.filter((path) => /(?<!\.terraform)\/terraform\.tfstate$/.test(path));
+    return file && others.length === 0 ? readFile(join(cache, file), "utf8") : undefined;
   }
 
   /** Says why, if the state was not taken. */

@@ -22,7 +22,7 @@ export async function judge(
   set: CodeSet,
   chosen: readonly Candidate[],
   catalogue: Catalogue,
-  jobs: number,
+  { jobs, outputsOnly }: { readonly jobs: number; readonly outputsOnly: boolean },
 ): Promise<Map<string, Verdict>> {
   const baseline = ({ id }: Candidate) => set.baselines.get(id);
   const lineOf = (root: Candidate) => withUpstreams([root], set.candidates);
@@ -36,7 +36,7 @@ export async function judge(
   // Tostada does not plan below an upstream that has changes to apply.
   const isSteady = (root: Candidate) =>
     baseline(root)?.secondPlan?.kind === "empty" && applied.get(root.id)?.status === "in-sync";
-  const steady = roots.filter((root) => lineOf(root).every(isSteady));
+  const steady = outputsOnly ? [] : roots.filter((root) => lineOf(root).every(isSteady));
   const states = new Map(steady.map((root) => [root.id, baseline(root)?.state]));
   // Where neither side has anything in its state, each has planned on the other's already.
   const isBlank = (root: Candidate) => holdsNothing(baseline(root)?.state) && holdsNothing(applied.get(root.id)?.state);
@@ -112,7 +112,7 @@ export async function judge(
         plainPlan,
         tostadaPlan: isCrossed ? (planned.get(root.id) ?? null) : undefined,
       }),
-      plansUnchecked: steady.includes(root) ? undefined : unsteady,
+      plansUnchecked: outputsOnly ? "plans were not asked for" : steady.includes(root) ? undefined : unsteady,
     };
   }
 

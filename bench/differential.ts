@@ -10,6 +10,7 @@ import { judge, type Verdict } from "./differential-verdict.ts";
 
 const USAGE = `Usage: npm run bench:differential -- DIR [options]
   --only REGEX    only the roots whose paths match, and their upstreams
+  --outputs-only  apply and compare outputs, without the plans on each other's state
   --resume        keep Tostada's earlier results, and go on with the other roots
   --failures      the same, and run the roots that differed again
   --cache DIR     where results are kept; by default under the temporary directory
@@ -23,6 +24,7 @@ const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     only: { type: "string", default: "" },
+    "outputs-only": flag,
     resume: flag,
     failures: flag,
     cache: { type: "string" },
@@ -57,7 +59,7 @@ const catalogue = await catalogueOf(set.repository);
 let done = 0;
 for (const batch of batchesOf(set, due)) {
   rmSync(set.scratch, { recursive: true, force: true });
-  verdicts.add(await judge(set, batch, catalogue, jobs));
+  verdicts.add(await judge(set, batch, catalogue, { jobs, outputsOnly: options["outputs-only"] }));
   done += batch.filter((root) => due.includes(root)).length;
   console.error(`Tostada has been through ${done} of ${due.length}.`);
 }
