@@ -26,8 +26,8 @@ export const TABLE = {
 
 /** The folders of the control plane's bucket, and after how many days their objects expire. */
 export const FOLDERS = {
-  /** Packs of repository files for runners. Sync stores those still in use again before they expire. */
-  snapshots: 30,
+  /** Packs of repository files for runners. Sync stores those still in use again, and a saved plan needs its own. */
+  snapshots: 45,
   /** What a runner uploads: log, saved plan, report. */
   runs: 30,
   /** Plans as the judge read them. They outlast the run so that a long-lived pull request keeps its review. */

@@ -1,60 +1,91 @@
-import { existsSync } from "node:fs";
+import { existsSync, lutimesSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { extract, ReadEntry } from "tar";
-import { messageOf } from "../core/error-message.ts";
-import type { RunContext } from "./context.ts";
+import { basename, join, posix, relative } from "node:path";
+import type { Layout } from "../core/git/snapshot-format.ts";
+import { type Git, plainGit } from "./checkout/git.ts";
+import { unansweredQuestion } from "./checkout/git-trace.ts";
+import { lfsFiller, pointersIn } from "./checkout/lfs.ts";
+import { FILE_TIME, markMissing, recordsReads, wasRead } from "./checkout/missing.ts";
+import { takePacks } from "./checkout/packs.ts";
+import { ownPath, writeRepositories } from "./checkout/repositories.ts";
+import { pathsUnder, stampsUnder } from "./checkout/walk.ts";
+import type { CheckedOut, RunContext } from "./context.ts";
 import { RunFailure } from "./failure.ts";
 
-const CONFIGURATION = /\.(tf|tofu|tfvars|hcl)(\.json)?$/;
+const PATHS_A_CALL = 500;
+const NO_LFS_OBJECT = "Its Git LFS object was not fetched. Check that `git lfs pull` gets it in a clone.";
 
 export function isInside(directory: string, path: string): boolean {
   return !/^\.\.(\/|$)/.test(relative(directory, path));
 }
 
-/** Builds the checkout from the job's packs. */
-export async function checkOut(context: RunContext, env: NodeJS.ProcessEnv): Promise<void> {
-  const { job, paths, gateway, supervisor } = context;
-  const file = join(paths.scratch, "pack.tgz");
-  for (let index = 0; index < job.packs; index++) {
-    await supervisor.unlessStopped(gateway.download({ name: "pack", index }, file));
-    await unpack(context, file).catch((error: unknown) => {
-      throw new RunFailure("engine", `The repository's files could not be unpacked: ${messageOf(error)}`);
-    });
-    await rm(file);
+/** Builds from the job's packs what `git clone --recurse-submodules` and Git LFS would give. */
+export async function checkOut(context: RunContext, env: NodeJS.ProcessEnv = process.env): Promise<CheckedOut> {
+  const { job, paths } = context;
+  const git = plainGit(context, env);
+  await git(paths.checkout, "init", "--quiet", "--template=");
+  const { hash, layout, lfs } = await takePacks(context, git);
+  let missing = new Map<string, string>();
+  if (layout && job.clone) {
+    await writeRepositories(git, paths.checkout, layout, job.clone);
+    missing = await finishFiles(git, paths.checkout, layout, lfs);
   }
-  if (job.layer.stack === undefined && !existsSync(join(paths.checkout, job.layer.path))) {
+  await rm(lfs, { recursive: true });
+  context.checkedOut = { hash, layout, missing, stamps: job.keepPlan ? stampsUnder(paths.checkout) : new Map() };
+
+  const [lacking] = missing;
+  if (lacking && !recordsReads(paths.scratch)) {
+    const unknown = "and this disk does not record whether the layer reads it";
+    throw new RunFailure("refused", `${lacking[0]} could not be fetched, ${unknown}. ${lacking[1]}`);
+  }
+  if (job.layer.stack === undefined && !existsSync(join(paths.checkout, job.layer.path)) && job.phase === "plan") {
     throw new RunFailure("engine", `Commit ${job.commit} has no directory ${job.layer.path}.`);
   }
-  // Terragrunt's get_repo_root() and its kin ask git.
-  const git = await supervisor.run({
-    program: "git",
-    args: ["init", "--quiet", "--template="],
-    cwd: paths.checkout,
-    env,
-  });
-  if (git.code !== 0) throw supervisor.stopReason ?? new RunFailure("engine", `git init failed: ${git.stderr}`);
+  return context.checkedOut;
 }
 
-/** Strict, because a file of code that is silently left out would be planned as the destruction of its resources. */
-async function unpack({ paths, log }: RunContext, file: string): Promise<void> {
-  const escaping: string[] = [];
-  await extract({
-    file,
-    cwd: paths.checkout,
-    strict: true,
-    preserveOwner: false,
-    filter: (path, entry) => {
-      if (!(entry instanceof ReadEntry) || entry.type !== "SymbolicLink") return true;
-      const target = entry.linkpath ?? "";
-      const stays = !isAbsolute(target) && isInside(paths.checkout, resolve(paths.checkout, dirname(path), target));
-      if (!stays) escaping.push(path);
-      return stays;
-    },
-  });
-  for (const path of escaping) {
-    if (CONFIGURATION.test(path))
-      throw new Error(`${path} is a link that leads out of the repository. Commit the file itself.`);
-    log.note(`${path} is a link that leads out of the repository, and is left out.`);
+/** Sets the files' times, and fills in LFS content. Returns what is missing, with the causes. */
+async function finishFiles(git: Git, checkout: string, layout: Layout, lfs: string): Promise<Map<string, string>> {
+  const files = pathsUnder(checkout);
+  for (const path of files) setTime(join(checkout, path));
+  const hasAttributes = files.some((path) => basename(path) === ".gitattributes");
+  const missing = new Map(layout.missing);
+  const fill = lfsFiller(lfs, checkout);
+  const roots = layout.repositories.map(({ path }) => path);
+  const rootOf = (path: string) => roots.findLast((root) => root === "" || path.startsWith(`${root}/`));
+
+  for (const root of roots) {
+    const directory = join(checkout, root);
+    // Without this, git's plumbing would take each file for changed.
+    await git(directory, "update-index", "-q", "--ignore-submodules", "--refresh");
+    const replaced = [...missing.keys()].filter((path) => rootOf(path) === root);
+    for (const [name, oid] of hasAttributes ? await pointersIn(git, directory) : []) {
+      const path = posix.join(root, name);
+      if (missing.has(path)) continue;
+      replaced.push(path);
+      if (await fill(path, oid)) setTime(join(checkout, path));
+      else missing.set(path, NO_LFS_OBJECT);
+    }
+    for (let at = 0; at < replaced.length; at += PATHS_A_CALL) {
+      const names = replaced.slice(at, at + PATHS_A_CALL).map((path) => relative(root, path));
+      await git(directory, "update-index", "--skip-worktree", "--", ...names);
+    }
   }
+  for (const path of missing.keys()) markMissing(ownPath(checkout, path));
+  return missing;
+}
+
+function setTime(file: string): void {
+  try {
+    lutimesSync(file, FILE_TIME, FILE_TIME);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+  }
+}
+
+/** What the run's code asked of the checkout and would have got only from a clone, with the way on. */
+export async function shortfallOf({ paths, checkedOut }: RunContext): Promise<string | undefined> {
+  const read = [...(checkedOut?.missing ?? [])].find(([path]) => wasRead(join(paths.checkout, path)));
+  if (read) return `The layer reads ${read[0]}, which could not be fetched. ${read[1]}`;
+  return checkedOut?.layout && unansweredQuestion(paths, checkedOut.layout);
 }

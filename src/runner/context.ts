@@ -1,3 +1,5 @@
+import type { Layout } from "../core/git/snapshot-format.ts";
+import type { Stamps } from "./checkout/walk.ts";
 import type { Job } from "../core/runs/protocol.ts";
 import type { Masker } from "../core/masking/masker.ts";
 import type { FailedHooks } from "./hooks/failed-hooks.ts";
@@ -12,11 +14,21 @@ export interface WorkPaths {
   readonly base: string;
   readonly root: string;
   readonly checkout: string;
-  /** Goes from plan to apply together with the checkout. */
+  /** Goes from plan to apply together with what the plan changed in the checkout. */
   readonly kept: string;
   readonly planFile: string;
   /** Belongs to one task. */
   readonly scratch: string;
+}
+
+export interface CheckedOut {
+  /** The same for the same snapshot. */
+  readonly hash: string;
+  readonly layout: Layout | undefined;
+  /** By path, why a submodule or an LFS file is not there. */
+  readonly missing: ReadonlyMap<string, string>;
+  /** The files before any code ran. Empty unless the plan is to be kept. */
+  readonly stamps: Stamps;
 }
 
 export interface RunContext {
@@ -30,4 +42,6 @@ export interface RunContext {
   readonly failedHooks: FailedHooks;
   /** A plan adds a sentence for each sign that it may make or replace what exists already. */
   readonly doubts: string[];
+  /** Set by `checkOut`. */
+  checkedOut?: CheckedOut;
 }

@@ -2,8 +2,10 @@ import { messageOf } from "../core/error-message.ts";
 import { sensitiveOutputValues } from "../core/masking/marked-values.ts";
 import { type Job, MAX_MESSAGE_LENGTH, MAX_REPORT_BYTES, type Report, RunnerEnv } from "../core/runs/protocol.ts";
 import { applyLayer } from "./apply.ts";
+import { shortfallOf } from "./checkout.ts";
+import { traceEnvironment } from "./checkout/git-trace.ts";
 import type { RunContext } from "./context.ts";
-import { RunFailure } from "./failure.ts";
+import { asFailure, RunFailure } from "./failure.ts";
 import { FailedHooks } from "./hooks/failed-hooks.ts";
 import { Masker } from "../core/masking/masker.ts";
 import { credentialsIn, profileSecrets } from "./masking/task-secrets.ts";
@@ -86,7 +88,7 @@ async function perform(task: Omit<RunContext, "paths">, workDirectory: string): 
     const directory = await takeWorkDirectory(workDirectory, task);
     release = directory.release;
     const context = { ...task, paths: directory.paths };
-    return withinLimit({ ...(await work(context)), steps: clock.times() }, log);
+    return withinLimit({ ...(await workAsInClone(context)), steps: clock.times() }, log);
   } catch (error) {
     const failure =
       error instanceof RunFailure ? error : (supervisor.stopReason ?? new RunFailure("engine", messageOf(error)));
@@ -104,6 +106,23 @@ async function perform(task: Omit<RunContext, "paths">, workDirectory: string): 
   } finally {
     await release?.().catch((error: unknown) => log.note(`The work directory was left: ${messageOf(error)}`));
   }
+}
+
+/** No result stands that rests on less than a clone has, whether the code failed over it or went on. */
+async function workAsInClone(context: RunContext): Promise<Report> {
+  Object.assign(process.env, traceEnvironment(context.paths));
+  const [result] = await Promise.allSettled([work(context)]);
+  const shortfall = await shortfallOf(context);
+  if (result.status === "fulfilled") {
+    if (!shortfall || result.value.outcome === "unlocked") return result.value;
+    if (context.job.phase === "plan") throw new RunFailure("refused", shortfall);
+    const message = `The plan was applied, but what ran with it may have gone wrong. ${shortfall}`;
+    throw new RunFailure("engine", message, { damage: { mayHaveChanged: true } });
+  }
+  if (!shortfall || context.supervisor.stopReason) throw result.reason;
+  if (context.job.phase === "plan") throw new RunFailure("refused", shortfall);
+  const { kind, message, damage, lock } = asFailure(result.reason);
+  throw new RunFailure(kind, `${shortfall}\n\n${message}`, { damage, lock });
 }
 
 function work(context: RunContext): Promise<Report> {

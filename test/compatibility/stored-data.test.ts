@@ -134,7 +134,7 @@ describe.each(FIXTURES)("what $version stored", (fixture) => {
     await work();
     expect(started).toMatchObject([{ phase: "apply", savedPlan: { runId: plan.runId } }]);
     expect(ports.objects.has(objectKeys.savedPlan(plan.runId))).toBe(true);
-    const { managedState } = await jobFor(ports, started[0]!, 1);
+    const { managedState } = await jobFor(ports, started[0]!, []);
     expect(plan.stateAddress).toContain(`/${managedState?.key}`);
   });
 

@@ -309,7 +309,7 @@ describe("a task", () => {
       .layer(ONE_RESOURCE)
       .plan({ fault: (path) => (path === "/runner/claim" ? 409 : undefined) });
     expect(task).toMatchObject({ code: 0, printed: expect.stringContaining("the run is over") });
-    expect([...task.objects.keys()]).toEqual(["pack/0"]);
+    expect([...task.objects.keys()]).toEqual(["pack/0", "pack/1"]);
   });
 
   it("rides out passing faults, and keeps no plan unless asked to", async () => {
@@ -333,13 +333,6 @@ describe("a task", () => {
       .layer(ONE_RESOURCE)
       .plan({ fault: (path) => (path === "/runner/link" ? 403 : undefined) });
     expect(task).toMatchObject({ code: 1, report: undefined });
-  });
-
-  it.each([
-    ["a path", { ...ONE_RESOURCE, "../escaped.tf": "" }, "path contains '..'"],
-    ["a link", { "app/main.tf": { linkTo: "../../../elsewhere.tf" } }, "app/main.tf is a link that leads out"],
-  ])("refuses a pack with %s that leaves the checkout", async (_, files, why) => {
-    expect((await runner.layer(files).plan()).report.message).toContain(why);
   });
 
   it("waits for a live holder of its directory until its time is up, and takes over from a dead one", async () => {

@@ -1,9 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { create } from "tar";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect } from "vitest";
 import type { LayerDefinition } from "../../src/core/discovery/catalogue.ts";
 import type { Outputs } from "../../src/core/plans/plan.ts";
@@ -11,8 +10,9 @@ import { type Job, Report } from "../../src/core/runs/protocol.ts";
 import { packageRoot } from "../../src/package-root.ts";
 import { listen, startStateBucket, STATE_BUCKET, STATE_PREFIX, type StateBucket } from "./runner-bucket.ts";
 import { type Fault, startGateway, TASK_SECRETS } from "./runner-gateway.ts";
+import { type Files, packsFor } from "./snapshots.ts";
 
-export type Files = Record<string, string | { linkTo: string }>;
+export type { Files };
 
 export interface TaskOptions {
   readonly layer?: Partial<LayerDefinition>;
@@ -48,16 +48,6 @@ export function useRunner() {
   });
 
   const scratch = () => mkdtempSync(join(directory, "scratch-"));
-
-  function pack(files: Files): Buffer {
-    const cwd = scratch();
-    for (const [path, content] of Object.entries(files)) {
-      mkdirSync(dirname(join(cwd, path)), { recursive: true });
-      if (typeof content === "string") writeFileSync(join(cwd, path), content);
-      else symlinkSync(content.linkTo, join(cwd, path));
-    }
-    return create({ cwd, gzip: true, sync: true, preservePaths: true }, Object.keys(files)).read() as Buffer;
-  }
 
   async function start(job: Job, objects: Map<string, Buffer>, { env, fault }: TaskOptions) {
     const door = bucket.door(job.phase);
@@ -95,8 +85,8 @@ export function useRunner() {
   }
   type Ended = Awaited<Awaited<ReturnType<typeof start>>["ended"]>;
 
-  /** A layer, at `app` unless told otherwise, in a repository of its own. */
-  function layer(files: Files, shared: TaskOptions = {}) {
+  /** A layer, at `app` unless told otherwise, in a repository of its own. It takes files, or a snapshot's packs. */
+  function layer(files: Files | Buffer[], shared: TaskOptions = {}) {
     const repository = `repo-${++layers}`;
     const stateKey = `${STATE_PREFIX}${repository}/terraform.tfstate`;
     const jobFor = (options: TaskOptions): Job => ({
@@ -115,7 +105,8 @@ export function useRunner() {
       },
       timeoutSeconds: 600,
       secretNames: [],
-      packs: 1,
+      packs: 0,
+      clone: { directory: "infra", origin: "https://git.example.com/acme/infra.git", branch: "main" },
       upstreams: [],
       managedState: { bucket: STATE_BUCKET, key: stateKey, region: "us-east-1" },
       localState: false,
@@ -124,13 +115,24 @@ export function useRunner() {
       ...options.job,
     });
     const merged = (options: TaskOptions) => ({ ...options, env: { ...shared.env, ...options.env } });
-    const startPlan = (options: TaskOptions = {}) =>
-      start(jobFor(options), new Map([["pack/0", pack(files)]]), merged(options));
+    const startPlan = async (options: TaskOptions = {}) => {
+      const packs = Array.isArray(files) ? files : await packsFor(files);
+      const objects = new Map(packs.map((pack, index) => [`pack/${index}`, pack]));
+      return start({ ...jobFor(options), packs: packs.length }, objects, merged(options));
+    };
     const startApply = (planned: Ended, options: TaskOptions = {}) => {
       expect(planned.report, planned.log + planned.printed).toMatchObject({ outcome: "planned" });
       const { savedPlanSha256 } = planned.report;
-      const job: Job = { ...planned.job, phase: "apply", packs: 0, upstreams: [], savedPlanSha256, ...options.job };
-      return start(job, new Map([["saved-plan", planned.objects.get("saved-plan")!]]), merged(options));
+      const job: Job = {
+        ...planned.job,
+        phase: "apply",
+        keepPlan: false,
+        upstreams: [],
+        savedPlanSha256,
+        ...options.job,
+      };
+      const objects = [...planned.objects].filter(([name]) => /^(saved-plan|pack\/)/.test(name));
+      return start(job, new Map(objects), merged(options));
     };
     return {
       stateKey,

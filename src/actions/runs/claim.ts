@@ -39,10 +39,12 @@ export async function claimJob(
     throw new Refusal("conflict", "The run is no longer wanted: its layer has changed since it was started.");
   }
 
-  const packs =
-    run.phase === "plan" ? (run.destroy?.packs ?? (await packsOf(bucket, run.snapshot, run.definition.id))) : [];
-  if (!packs) throw new Refusal("conflict", "The run's snapshot has expired.");
-  const job = await jobFor(ports, run, packs.length);
+  const partsFor = run.phase === "plan" || run.unlock !== undefined ? run.definition.id : undefined;
+  const found = run.destroy?.packs ?? (await packsOf(bucket, run.snapshot, partsFor));
+  // An apply without its packs reports that its plan is out of date, which has the layer planned again.
+  if (!found && run.phase === "plan") throw new Refusal("conflict", "The run's snapshot has expired.");
+  const packs = found ?? [];
+  const job = await jobFor(ports, run, packs);
   const { token, hash: tokenHash } = newToken();
   const mirror = newToken();
   const claimed = await table.runs.replace(runId, run, {

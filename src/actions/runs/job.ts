@@ -2,6 +2,8 @@ import { readValue } from "../contracts/values.ts";
 import { seconds } from "../../core/config/duration.ts";
 import { repositoryNamed, settingsFor } from "../../core/config/layer-settings.ts";
 import { accountRoles } from "../../core/config/profile-roles.ts";
+import { clonePlace } from "../../core/git/clone-place.ts";
+import { isTarSnapshot } from "../../core/git/snapshot-format.ts";
 import { managedStateKey } from "../../core/runs/object-keys.ts";
 import type { Job } from "../../core/runs/protocol.ts";
 import type { Run } from "../../core/runs/run.ts";
@@ -13,7 +15,7 @@ import { inheritedSecrets } from "./outputs.ts";
 
 type JobPorts = Ports<"deployment" | "bucket" | "stateBucket">;
 
-export async function jobFor(ports: JobPorts, run: Run, packs: number): Promise<Job> {
+export async function jobFor(ports: JobPorts, run: Run, packs: readonly string[]): Promise<Job> {
   const { phase, definition, target } = run;
   const profile = ports.deployment.profiles[run.profile];
   if (!profile) throw new Refusal("conflict", `The profile ${run.profile} is no longer in the deployment.`);
@@ -33,7 +35,8 @@ export async function jobFor(ports: JobPorts, run: Run, packs: number): Promise<
     directRegistries: ports.deployment.mirror.direct,
     secretNames: Object.keys(profile[phase].secrets),
     accountRoles: accountRoles(profile, phase),
-    packs,
+    packs: packs.length,
+    clone: isTarSnapshot(packs) ? undefined : clonePlace(repository),
     upstreams: phase === "plan" ? await inParallel(run.upstreams, (upstream) => handOver(ports, upstream)) : [],
     values:
       run.values &&

@@ -7,7 +7,7 @@ import { layersRead } from "../../core/scheduling/upstream-input.ts";
 import { sourcesIn } from "../../core/scheduling/world.ts";
 import { readEntries, readUpstreams } from "../dispatch/read-upstreams.ts";
 import type { Sync } from "./context.ts";
-import { keepPacks } from "./snapshot.ts";
+import type { KeepPacks } from "./kept-packs.ts";
 
 /** Returns the layer as it was. */
 export async function markRemoved(
@@ -15,11 +15,12 @@ export async function markRemoved(
   { published }: Branch,
   id: string,
   removal: { commit: string; sequence: number },
+  keepPacks: KeepPacks,
 ): Promise<Layer | undefined> {
   const { table, repository, now } = sync;
   const key = { repository: repository.name, layer: id };
   const layer = await table.layers.get(key);
-  const kept = layer && (await keep(sync, layer, published));
+  const kept = layer && (await keep(sync, layer, published, keepPacks));
   await table.layers.update(
     key,
     (held) => held && stirred({ ...held, removed: { at: now(), kept }, ...removal }, now(), "waiters"),
@@ -28,11 +29,16 @@ export async function markRemoved(
 }
 
 /** The snapshot that it was last applied from, or failing that the last one it was in, with all that its code takes in. */
-async function keep(sync: Sync, layer: Layer, published: Branch["published"]): Promise<Removed["kept"]> {
-  const { table, bucket, repository } = sync;
+async function keep(
+  sync: Sync,
+  layer: Layer,
+  published: Branch["published"],
+  keepPacks: KeepPacks,
+): Promise<Removed["kept"]> {
+  const { table, repository } = sync;
   const { synced, codeHash } = layer;
   for (const source of [synced, published && { ...published, codeHash, definition: undefined }]) {
-    const packs = source && (await keepPacks(bucket, repository.name, layer.definition.id, source.snapshot));
+    const packs = source && (await keepPacks(layer.definition.id, source.snapshot));
     if (!packs) continue;
     const earlier = source.codeHash === codeHash ? undefined : source.definition;
     const placed = { repository: repository.name, definition: earlier ?? layer.definition };

@@ -14,9 +14,10 @@ import { inParallel } from "../in-parallel.ts";
 import { storeCode } from "../stored-code.ts";
 import { type Sync, trackedRef } from "./context.ts";
 import { readEvenIfDropped, updateEvenIfDropped } from "./former-layers.ts";
+import { packKeeper } from "./kept-packs.ts";
 import { markRemoved } from "./mark-removed.ts";
 import { type FoundLayer, moveFinder, readLayers, readPublished } from "./read-layers.ts";
-import { snapshotPeriod, storeSnapshot } from "./snapshot.ts";
+import { SNAPSHOT_FORMAT, snapshotPeriod, storeSnapshot } from "./snapshot.ts";
 import { strayReadsOf } from "./stray-reads.ts";
 import { watch } from "./watch.ts";
 
@@ -27,7 +28,7 @@ const MOST_REVIEWS = 50;
 export type Reviews = ReadonlyMap<string, readonly Omit<Review, "sequence">[]>;
 
 export function stampOf({ deployment, now }: Sync, commit: string): string {
-  return digest([commit, deployment, snapshotPeriod(now())]);
+  return digest([commit, deployment, SNAPSHOT_FORMAT, snapshotPeriod(now())]);
 }
 
 /** Reads the branch's head and writes the layers that differ. They become due together, by the last write. */
@@ -69,7 +70,7 @@ export async function publishCommit(sync: Sync, branch: Branch, reviews: Reviews
   const catalogueKey = objectKeys.catalogue(name, digest(next));
   const [snapshot, findMove] = await Promise.all([
     storeSnapshot(bucket, {
-      repository: name,
+      repository,
       tree,
       layers: catalogue.layers,
       previous: published?.snapshot,
@@ -116,8 +117,9 @@ export async function publishCommit(sync: Sync, branch: Branch, reviews: Reviews
       return stirred({ ...withReviews(layer, brought), ...status, ...changed }, now(), "waiters");
     });
   });
+  const keepPacks = packKeeper(bucket, name, sequence);
   await inParallel(gone, async (id) => {
-    const { definition } = (await markRemoved(sync, branch, id, { commit, sequence })) ?? {};
+    const { definition } = (await markRemoved(sync, branch, id, { commit, sequence }, keepPacks)) ?? {};
     await watch(table, { repository: name, layer: id }, watchedBy(sync, definition), []);
   });
 

@@ -125,16 +125,15 @@ async function read(
   const shown = [...affected, ...requested];
   if (shown.length === 0) return { head, problems, changesContracts, previews: gone.map(removal) };
 
-  const only = new Set(shown.map(({ definition }) => definition.id));
   const old = ({ definition }: FoundLayer): string | undefined => before.get(definition.id)?.codeHash;
   const recoded = shown.filter((layer) => old(layer) !== layer.codeHash);
   const [snapshot, findMove] = await Promise.all([
     storeSnapshot(bucket, {
-      repository: repository.name,
+      repository,
       tree: merge.merged,
       layers: catalogue.layers,
-      only,
-      previous: branch.published?.snapshot,
+      base: branch.published?.snapshot,
+      previous: known?.snapshot,
       now: now(),
     }),
     moveFinder(

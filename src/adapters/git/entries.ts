@@ -36,21 +36,26 @@ export async function readEntries(read: ReadObject, rootTree: string): Promise<E
 
 /** Parsed here because isomorphic-git lets a name appear twice, say as a link and as a directory behind that link. */
 function parseTree(object: Uint8Array, prefix: string): Map<string, { mode: number; id: string }> {
-  const bytes = Buffer.from(object.buffer, object.byteOffset, object.length);
   const children = new Map<string, { mode: number; id: string }>();
-  for (let at = 0; at < bytes.length;) {
-    const space = bytes.indexOf(" ", at);
-    const end = bytes.indexOf(0, at);
-    if (space === -1 || end < space) throw new Error(`the directory "${prefix}" is corrupt`);
-    const name = bytes.toString("utf8", space + 1, end);
+  for (const { name, mode, id } of rowsOf(object, prefix)) {
     if (!isSafeName(name) || children.has(name)) {
       throw new Error(`the commit holds the unsafe path ${JSON.stringify(prefix + name)}; remove it`);
     }
-    const mode = Number.parseInt(bytes.toString("ascii", at, space), 8);
-    at = end + 1 + ID_BYTES;
-    children.set(name, { mode, id: bytes.toString("hex", end + 1, at) });
+    children.set(name, { mode, id });
   }
   return children;
+}
+
+export function* rowsOf(tree: Uint8Array, shownAs: string): Iterable<{ name: string; mode: number; id: string }> {
+  const bytes = Buffer.from(tree.buffer, tree.byteOffset, tree.length);
+  for (let at = 0; at < bytes.length;) {
+    const space = bytes.indexOf(" ", at);
+    const end = bytes.indexOf(0, at);
+    if (space === -1 || end < space) throw new Error(`the directory "${shownAs}" is corrupt`);
+    const mode = Number.parseInt(bytes.toString("ascii", at, space), 8);
+    at = end + 1 + ID_BYTES;
+    yield { name: bytes.toString("utf8", space + 1, end), mode, id: bytes.toString("hex", end + 1, at) };
+  }
 }
 
 /** Also refuses the spellings that macOS and Windows read as `.git`. */

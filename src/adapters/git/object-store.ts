@@ -3,6 +3,8 @@ import { mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import git, { type HttpClient } from "isomorphic-git";
+import type { GitObject } from "../../core/git/tree.ts";
+import { type Advertised, downloadHistory, type HistoryRequest, readAdvertised, WHOLE_HISTORY } from "./history.ts";
 
 export interface Commit {
   readonly tree: string;
@@ -16,6 +18,10 @@ export interface ObjectStore {
   /** Undefined when it has not been downloaded. */
   commit(id: string): Promise<Commit | undefined>;
   read(id: string): Promise<Uint8Array>;
+  object(id: string): Promise<GitObject>;
+  tags(): Promise<Advertised["tags"]>;
+  /** What it brings in is found by `object` alone. */
+  deepen(request: HistoryRequest): Promise<void>;
   remove(): Promise<void>;
 }
 
@@ -40,6 +46,14 @@ export async function openObjectStore(url: string, http: HttpClient, maxBytes: n
   const repository = { fs: packsOnly, gitdir, cache: {} };
   const commits = new Map<string, Commit>();
   const depths = new Map<string, number>();
+
+  let advertised: Promise<Advertised> | undefined;
+  const advertisement = (): Promise<Advertised> => (advertised ??= readAdvertised(http, url));
+  // A history without its files must not be offered to the host as something that is here already.
+  const history = { ...repository, gitdir: join(gitdir, "history") };
+  await mkdir(join(history.gitdir, "objects", "pack"), { recursive: true });
+  // Each open pull request would otherwise try the same download again.
+  let historyError: unknown;
 
   const store: ObjectStore = {
     async download(commit, depth, have) {
@@ -76,6 +90,25 @@ export async function openObjectStore(url: string, http: HttpClient, maxBytes: n
     async read(oid) {
       const { object } = await git.readObject({ ...repository, oid, format: "content" });
       return object as Uint8Array;
+    },
+    async object(oid) {
+      const { type, object } = await git
+        .readObject({ ...repository, oid, format: "content" })
+        .catch(() => git.readObject({ ...history, oid, format: "content" }));
+      return { type, content: object } as GitObject;
+    },
+    tags: async () => (await advertisement()).tags,
+    async deepen(request) {
+      const isWhole = request.depth === WHOLE_HISTORY;
+      if (isWhole && historyError) throw historyError;
+      const pack = await downloadHistory(http, url, await advertisement(), request).catch((error: unknown) => {
+        if (isWhole) historyError = error;
+        throw error;
+      });
+      if (pack.readUInt32BE(8) === 0) return;
+      const filepath = `objects/pack/pack-${pack.toString("hex", pack.length - 20)}.pack`;
+      await writeFile(join(history.gitdir, filepath), pack);
+      await git.indexPack({ ...history, dir: history.gitdir, filepath });
     },
     remove: () => rm(gitdir, { recursive: true, force: true }),
   };

@@ -1,45 +1,45 @@
+import { createHash } from "node:crypto";
 import { promisify } from "node:util";
-import { gzip } from "node:zlib";
-import { Header, type HeaderData } from "tar";
-import type { Tree } from "../../core/git/tree.ts";
+import { deflate, deflateSync } from "node:zlib";
+import { LFS_MAGIC, LFS_PIECE } from "../../core/git/snapshot-format.ts";
+import type { GitObject } from "../../core/git/tree.ts";
 
-const BLOCK = 512;
-const GZIP_SYSTEM_BYTE = 9;
-/** Fixed, so that equal files make equal packs; after 1980, since a zip made from these files can hold no earlier date. */
-const MODIFIED = new Date("2000-01-01T00:00:00Z");
-const ENTRY = {
-  file: { type: "File", mode: 0o644 },
-  executable: { type: "File", mode: 0o755 },
-  link: { type: "SymbolicLink", mode: 0o777 },
-  submodule: { type: "Directory", mode: 0o755 },
-} as const;
+const TYPE_CODES = { commit: 1, tree: 2, blob: 3, tag: 4 } as const;
+const SAMPLE_BYTES = 2 ** 16;
 
-/** A gzipped tar of these files, the same bytes in whatever order they are named. A submodule is an empty directory. */
-export async function packFiles(tree: Tree, paths: Iterable<string>): Promise<Uint8Array> {
-  const blocks: Uint8Array[] = [];
-  for (const path of [...new Set(paths)].toSorted()) {
-    const kind = tree.files.get(path);
-    if (!kind) throw new Error(`Cannot pack ${path}: there is no such file in this commit.`);
-    const content = kind === "submodule" ? new Uint8Array() : await tree.read(path);
-    const linkpath = kind === "link" ? Buffer.from(content).toString() : undefined;
-    const body = kind === "link" ? new Uint8Array() : content;
-
-    const { blocks: own, fits } = record({ ...ENTRY[kind], path, linkpath }, body);
-    if (!fits) blocks.push(...longName("NextFileHasLongPath", path));
-    if (!fits && linkpath) blocks.push(...longName("NextFileHasLongLinkpath", linkpath));
-    blocks.push(...own);
+/** One object as a git pack holds it, whole and not as a delta. */
+export async function gitEntry({ type, content }: GitObject): Promise<Uint8Array> {
+  const header: number[] = [];
+  let byte = (TYPE_CODES[type] << 4) | (content.length % 16);
+  for (let rest = Math.floor(content.length / 16); rest > 0; rest = Math.floor(rest / 128)) {
+    header.push(byte | 0x80);
+    byte = rest % 128;
   }
-  const pack = await promisify(gzip)(Buffer.concat([...blocks, Buffer.alloc(2 * BLOCK)]));
-  return pack.fill(255, GZIP_SYSTEM_BYTE, GZIP_SYSTEM_BYTE + 1);
+  return Buffer.concat([Buffer.from([...header, byte]), await compress(content)]);
 }
 
-function record(fields: HeaderData, body: Uint8Array): { blocks: Uint8Array[]; fits: boolean } {
-  const header = Buffer.alloc(BLOCK);
-  const overflows = new Header({ ...fields, size: body.length, mtime: MODIFIED, uid: 0, gid: 0 }).encode(header);
-  return { blocks: [header, body, Buffer.alloc((BLOCK - (body.length % BLOCK)) % BLOCK)], fits: !overflows };
+/** Large files are mostly compressed already, and to find that out from a sample is far quicker. */
+async function compress(content: Uint8Array): Promise<Uint8Array> {
+  const sample = deflateSync(content.subarray(0, SAMPLE_BYTES));
+  if (content.length <= SAMPLE_BYTES) return sample;
+  return promisify(deflate)(content, { level: sample.length > SAMPLE_BYTES * 0.95 ? 0 : 3, chunkSize: 2 ** 18 });
 }
 
-/** GNU's form for long names, because the tar package misreads a line break in the POSIX one. */
-function longName(type: HeaderData["type"], name: string): Uint8Array[] {
-  return record({ type, path: "././@LongLink", mode: 0o644 }, Buffer.from(`${name}\0`)).blocks;
+export function gitPack(entries: readonly Uint8Array[]): Uint8Array {
+  const header = Buffer.from("PACK\0\0\0\x02\0\0\0\0");
+  header.writeUInt32BE(entries.length, 8);
+  const hash = createHash("sha1").update(header);
+  for (const entry of entries) hash.update(entry);
+  return Buffer.concat([header, ...entries, hash.digest()]);
 }
+
+export function lfsPiece(oid: string, offset: number, bytes: Uint8Array): Uint8Array {
+  const header = Buffer.alloc(LFS_PIECE.headerBytes);
+  header.write(oid, "hex");
+  header.writeUIntBE(offset, LFS_PIECE.offsetAt, LFS_PIECE.numberBytes);
+  header.writeUIntBE(bytes.length, LFS_PIECE.lengthAt, LFS_PIECE.numberBytes);
+  return Buffer.concat([header, bytes]);
+}
+
+export const lfsPack = (pieces: readonly Uint8Array[]): Uint8Array =>
+  Buffer.concat([Buffer.from(LFS_MAGIC), ...pieces]);

@@ -7,6 +7,7 @@ import { hideSecret } from "../hide-secret.ts";
 import { treeOf } from "./entries.ts";
 import { entriesOf, mergeCommits } from "./merge-commits.ts";
 import { type ObjectStore, openObjectStore } from "./object-store.ts";
+import { storedCommit } from "./stored-commit.ts";
 import { gitTransport, type TransportLimits } from "./transport.ts";
 
 /** One repository over HTTP. Refs are full, as in `refs/heads/main`. No error that it throws holds the token. */
@@ -82,22 +83,17 @@ export function gitRemote(url: string, token: string, limits = LIMITS): GitRemot
     }
   }
 
+  async function download(commit: string): Promise<Tree> {
+    const store = await open();
+    await store.download(commit, 1);
+    return { ...treeOf(await entriesOf(store, commit), store.read), git: storedCommit(store, attempt, commit) };
+  }
+
   return {
     head: (ref) => attempt(`read ${ref}`, () => lookUp(ref)),
     fetch: (ref) =>
-      attempt(`fetch ${ref}`, () =>
-        withHead(ref, async (commit) => {
-          const store = await open();
-          await store.download(commit, 1);
-          return { commit, tree: treeOf(await entriesOf(store, commit), store.read) };
-        }),
-      ),
-    fetchCommit: (commit) =>
-      attempt(`fetch commit ${commit}`, async () => {
-        const store = await open();
-        await store.download(commit, 1);
-        return treeOf(await entriesOf(store, commit), store.read);
-      }),
+      attempt(`fetch ${ref}`, () => withHead(ref, async (commit) => ({ commit, tree: await download(commit) }))),
+    fetchCommit: (commit) => attempt(`fetch commit ${commit}`, () => download(commit)),
     merge: (base, headRef, announced) =>
       attempt(`merge ${headRef} into ${base.ref}`, () =>
         withHead(
@@ -105,7 +101,7 @@ export function gitRemote(url: string, token: string, limits = LIMITS): GitRemot
           async (head) => {
             const store = await open();
             await store.download(base.commit, 1);
-            return { head, ...(await mergeCommits(store, base.commit, head)) };
+            return { head, ...(await mergeCommits(store, attempt, base.commit, head)) };
           },
           announced,
         ),

@@ -17,6 +17,30 @@ export interface Tree {
   readonly lfs?: ReadonlyMap<string, LfsObject>;
   /** The submodules and LFS files that a clone would have and Tostada cannot get, each with the cause and the way on. */
   readonly missing?: ReadonlyMap<string, string>;
+  /** The commit behind these files, where they were fetched from a remote. */
+  readonly git?: GitCommit;
+}
+
+export interface GitObject {
+  readonly type: "commit" | "tree" | "blob" | "tag";
+  readonly content: Uint8Array;
+}
+
+export interface GitCommit {
+  readonly id: string;
+  /** May download more. A history that cannot be had is a `failure`, not an error. */
+  contents(withHistory: boolean): Promise<CommitContents>;
+  read(id: string): Promise<GitObject>;
+}
+
+export interface CommitContents {
+  /** The commit with its files, and its parents with their trees. With the history, every commit, tree and tag behind it too. */
+  readonly objects: readonly string[];
+  /** By full name. Present exactly when the history is. */
+  readonly tags?: ReadonlyMap<string, string>;
+  /** False only when the remote is known to have none. */
+  readonly hasTags: boolean;
+  readonly failure?: string;
 }
 
 export interface Submodule {

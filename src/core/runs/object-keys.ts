@@ -1,4 +1,3 @@
-import { digest } from "../digest.ts";
 import type { LayerDefinition } from "../discovery/catalogue.ts";
 import { type Folder, statePrefix } from "../storage-layout.ts";
 
@@ -11,15 +10,11 @@ interface Claim {
 }
 
 export const objectKeys = {
-  pack: (repository: string, period: number, hash: string): string =>
-    key("snapshots", repository, period, `${hash}.tgz`),
-  snapshot: (repository: string, period: number, hash: string): string =>
-    key("snapshots", repository, period, `${hash}.json`),
+  snapshot: (repository: string, period: number, name: string): string => key("snapshots", repository, period, name),
   catalogue: (repository: string, hash: string): string => key("catalogues", repository, `${hash}.json`),
   manifest: (codeHash: string): string => key("code", `${codeHash}.json`),
   blob: (id: string): string => key("blobs", id),
-  keptPack: (repository: string, layer: string, index: number): string =>
-    key("kept", repository, digest(layer), `${index}.tgz`),
+  keptPack: (repository: string, sequence: number, name: string): string => key("kept", repository, sequence, name),
   outputs: (repository: string, hash: string): string => key("outputs", repository, `${hash}.json`),
   plannedOutputs: (repository: string, hash: string): string => key("plans", "outputs", repository, `${hash}.json`),
   value: (name: string): string => key("values", `${name}.json`),

@@ -51,8 +51,10 @@ export const Job = z.object({
   secretNames: z.array(z.string()),
   /** The role that each AWS profile name stands for in this phase. */
   accountRoles: z.record(z.string(), z.string()).optional(),
-  /** How many packs (gzipped tar files) make up the checkout. None for an apply, whose saved plan holds its files. */
+  /** How many packs make up the snapshot. None for an apply whose snapshot has expired. */
   packs: z.int(),
+  /** Absent for a snapshot of 0.2.0, which is laid out as it was then so that its code finds the same state. */
+  clone: z.object({ directory: z.string(), origin: z.string(), branch: z.string() }).optional(),
   /** The outputs of each layer in `layer.reads`, by id; empty where it has none yet. None for an apply. */
   upstreams: z.array(JobUpstream),
   /** The JSON text of each value that the layer consumes, by variable. An apply gets those of its plan. */
@@ -84,11 +86,11 @@ export const ClaimRequest = z.object({ runId: RunId, code: z.string().max(200), 
 export const ClaimResponse = z.object({ token: z.string(), job: Job });
 
 export const RunObject = z.discriminatedUnion("name", [
-  /** GET, in a plan. */
+  /** GET. */
   z.object({ name: z.literal("pack"), index: z.int().min(0) }),
   /** PUT: the next piece of the masked log, counted from 0. */
   z.object({ name: z.literal("log"), index: z.int().min(0).max(99_999) }),
-  /** PUT in a plan, GET in an apply: the plan file with all else that its apply needs. */
+  /** PUT in a plan, GET in an apply: the plan file, and what the plan changed in the checkout. */
   z.object({ name: z.literal("saved-plan") }),
   /** PUT, in a plan: `show -json`, with the profile's secrets masked. */
   z.object({ name: z.literal("plan-json") }),

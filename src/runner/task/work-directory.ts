@@ -3,6 +3,7 @@ import { chmod, mkdir, readdir, realpath, rename, rm, rmdir, writeFile } from "n
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { digest } from "../../core/digest.ts";
+import { FORMER_NAME } from "../checkout/former-path.ts";
 import type { RunContext, WorkPaths } from "../context.ts";
 
 const POLL_MS = 250;
@@ -17,7 +18,9 @@ export async function takeWorkDirectory(
   await mkdir(workDirectory, { recursive: true });
   const base = await realpath(workDirectory);
   const root = join(base, digest([task.job.repository, task.job.layer.id]).slice(0, 12));
-  const [checkout, kept, scratch] = [join(root, "checkout"), join(root, "kept"), join(root, "scratch")];
+  const { clone } = task.job;
+  const checkout = clone ? join(root, "clone", clone.directory) : join(root, FORMER_NAME);
+  const [kept, scratch] = [join(root, "kept"), join(root, "scratch")];
   const unlock = await lock(`${root}.lock`, task);
   await remove(root);
   for (const directory of [checkout, kept, scratch]) await mkdir(directory, { recursive: true, mode: 0o700 });
