@@ -37,9 +37,15 @@ export async function findLayers(search: Search, { units, stackProblems }: Units
       .filter(({ settings }) => !settings.ignore?.value);
 
   const layers: Layer[] = [];
+  const used = new Set([...units.values()].flatMap(({ parents, reads }) => [...parents, ...reads]));
   for (const unit of units.values()) {
     const { path, stack } = unit;
-    if (!isDeclared(path) && unit.role !== "unit") continue;
+    if (!isDeclared(path) && unit.role !== "unit") {
+      const message = `${path} is not a layer: it has units below it, and no code or source of its own`;
+      if (unit.role === "parent" && unit.file && !used.has(unit.file) && !isIgnored(path) && !roots.isSample(path))
+        general.notes.push({ file: unit.file, line: 1, message });
+      continue;
+    }
     for (const { name, settings } of namesAt(path)) {
       const draft = name.id === path ? unit : await unit.draftFor(name);
       const leftOut =
@@ -134,10 +140,14 @@ function plainLayer(
   given: Given,
   allFiles: readonly string[],
 ): Layer {
-  const engine = engineSign(survey, name.path, settings) ?? "opentofu";
   const own = [...filesOf(given), ...automaticVarFiles(survey, name.path)];
   const othersFiles = allFiles.filter((file) => !own.includes(file));
-  const draft = draftPlainLayer(survey, { path: name.path, engine, given, othersFiles });
+  const draftFor = (engine: string): Draft => draftPlainLayer(survey, { path: name.path, engine, given, othersFiles });
+  const likely = engineSign(survey, name.path, settings) ?? "opentofu";
+  const first = draftFor(likely);
+  // Where pins name both engines, the constraint of a module that it calls may decide.
+  const engine = engineSign(survey, name.path, settings, first.required) ?? likely;
+  const draft = engine === likely ? first : draftFor(engine);
   if (settings.engine?.value === "terragrunt")
     draft.findings.breaks(settings.engine.problem(`${name.path} has no terragrunt.hcl, so Terragrunt cannot run it`));
   return { ...name, engine, given, settings, draft };

@@ -107,3 +107,24 @@ describe("the engine of a plain layer", () => {
     expect((await discovered({ ...files, ...rules })).outside("a")).toEqual(["modules/f/m.tf"]);
   });
 });
+
+it("runs a unit above another if it has code, however empty, and otherwise says why not", async () => {
+  const { ids, notes } = await discovered({
+    "emptied/terragrunt.hcl": "",
+    "emptied/main.tf": "",
+    "emptied/below/terragrunt.hcl": "",
+    "folder/terragrunt.hcl": "",
+    "folder/below/terragrunt.hcl": "",
+  });
+  expect(ids).toEqual(["emptied", "emptied/below", "folder/below"]);
+  expect(notes).toEqual([expect.stringMatching(/^folder\/terragrunt.hcl:1: folder is not a layer/)]);
+});
+
+it("takes the engine whose pin a called module allows", async () => {
+  const { layer, problems } = await discovered({
+    ".tool-versions": "terraform 1.14.4\nopentofu 1.11.4\n",
+    "app/main.tf": calls("../modules/m"),
+    "modules/m/main.tf": 'terraform { required_version = "1.14.4" }',
+  });
+  expect([layer("app").engine, problems]).toEqual(["terraform", []]);
+});

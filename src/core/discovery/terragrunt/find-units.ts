@@ -102,6 +102,8 @@ function parentTest(survey: Survey, units: readonly Unit[]): (unit: Unit) => boo
   return ({ path, file = "", hasSource, parents, findings }) => {
     if (!included.has(file) && !read.has(file) && !above.has(path)) return false;
     if (needed.has(path) || survey.modules.at(path).hasContent) return false;
+    // Code with no resources is still run, or a unit that was emptied would never plan their removal.
+    if (!included.has(file) && !read.has(file) && survey.checkout.directoryAt(path)?.hasCode) return false;
     return included.has(file) || (!hasSource && !(parents.size > 0 && findings.broken));
   };
 }
