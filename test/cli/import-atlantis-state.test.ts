@@ -75,6 +75,8 @@ describe("the state and inputs of a project imported from Atlantis", () => {
       "app@prod",
       {},
     ],
+    ["a message that names a command", plan(run('echo "Next: terraform plan for $WORKSPACE"'), "plan"), "app@prod", {}],
+    ["a comment's arguments", plan("init", run(`${PLAN.run} $COMMENT_ARGS`)), "app", {}],
     ["a script after the apply", { apply: { steps: ["apply", run("./notify.sh")] } }, "app@prod", {}],
   ])("are worked out for %s", async (_, workflow, id, options) => {
     const { said, layers } = await app(workflow, { name: "site", workspace: "prod" });

@@ -22,7 +22,11 @@ export function shellWords(command: string, variables?: ReadonlyMap<string, stri
     if (space !== undefined) {
       if (word !== undefined) words.push(word);
       word = undefined;
-    } else if (escaped !== "\n") word = (word ?? "") + (single ?? escaped ?? fill(double ?? plain ?? "", !plain));
+    } else if (escaped !== "\n") {
+      const piece = single ?? escaped ?? fill(double ?? plain ?? "", !plain);
+      // An empty variable is no word, unless it is in quotes.
+      if (piece !== "" || !plain) word = (word ?? "") + piece;
+    }
   }
   return isKnown ? words : undefined;
 }

@@ -33,7 +33,7 @@ export function hookOf(
   { remarks, constants, atRoot }: CommandContext,
 ): Hook | undefined {
   const shell = shellOf(options);
-  const refusal = whyNot(`${shell} ${command}`);
+  const refusal = whyNot(command, shell);
   if (refusal) return void remarks.hold(options, `this command was not copied: ${refusal}`);
 
   // A script may read any variable.
@@ -77,7 +77,7 @@ export const hasPlainShell = (options: SourceValue): boolean =>
 /** For a command that runs before the apply. `isPlanned` says that the plan is saved by then. */
 export function holdUnlessReadOnly(command: string, options: SourceValue, remarks: Remarks, isPlanned: boolean): void {
   // A command that cannot be copied is held for that.
-  if (whyNot(command) || (hasPlainShell(options) && isReadOnly(command, isPlanned))) return;
+  if (whyNot(command, shellOf(options)) || (hasPlainShell(options) && isReadOnly(command, isPlanned))) return;
   remarks.hold(
     options,
     isPlanned
@@ -90,10 +90,11 @@ export function hidesOutput(options: SourceValue): boolean {
   return options.isMap && /hide|filter_regex/.test(JSON.stringify(options.get("output").raw ?? ""));
 }
 
-function whyNot(command: string): string | undefined {
+function whyNot(script: string, shell: string): string | undefined {
+  const command = `${shell} ${script}`;
   if (mayHoldSecret(command))
     return "it may hold a secret; write it as a hook that reads one of the profile's `secrets`";
-  if (ENGINE_PROGRAM.test(command) && ACTS.test(command))
+  if (ENGINE_PROGRAM.test(command) && ACTS.test(command) && !isReadOnly(script, true))
     return "it drives the engine in a way of its own, and Tostada runs init, plan and apply itself";
   const variable = NO_EQUIVALENT.exec(command)?.[1];
   return variable && `a hook has nothing like $${variable}`;
