@@ -9,6 +9,7 @@ import { manifestOf } from "../../core/discovery/manifest.ts";
 import { newParseCache } from "../../core/discovery/parse-cache.ts";
 import { upwardsFrom } from "../../core/discovery/paths.ts";
 import { withLfsContent } from "../../core/git/cloned-tree.ts";
+import { withinLfsLimits } from "../../core/git/lfs-budget.ts";
 import type { Tree } from "../../core/git/tree.ts";
 import { type Branch, type CatalogueEntry, StoredCatalogue } from "../../core/scheduling/branch.ts";
 import { type LayerCode, movedFrom } from "../../core/scheduling/moves.ts";
@@ -34,7 +35,11 @@ export async function readLayers(
   const contents = withLfsContent(tree);
   const env = (layer: { id: string; path: string }): Record<string, string> =>
     deployment.profiles[settingsFor(repository, layer).profile ?? ""]?.environment ?? {};
-  const catalogue = withPromotionCycles(await discover(contents, { env, cache }), repository.promotion);
+  let found = await discover(contents, { env, cache });
+  // Only now is it known which LFS files the layers read. Those that read one past the limits are blocked.
+  const { missing } = withinLfsLimits(tree, found.layers);
+  if (missing !== tree.missing) found = await discover({ ...contents, missing }, { env, cache });
+  const catalogue = withPromotionCycles(found, repository.promotion);
   const layers = new Map<string, FoundLayer>();
   for (const layer of catalogue.layers) {
     const manifest = manifestOf(layer, tree);

@@ -8,7 +8,7 @@ import { type Grant, keyOf, type Proposal, type RemoteAccess } from "./remote-ac
 import type { GitRemote } from "./remote.ts";
 import { submoduleDownloads } from "./submodule-downloads.ts";
 
-/** For one tree's submodules and LFS look-ups, so that a server that hangs leaves the sync time for the other layers. */
+/** For one tree's submodules, so that a server that hangs leaves the sync time for the other layers. */
 const TIMEOUT_MS = 75_000;
 
 /** Gives the trees of `fetch` and `merge` their submodules and LFS files. */
@@ -38,7 +38,7 @@ export function cloningRemote(remote: GitRemote, url: string, access: RemoteAcce
           ? grantFor(submoduleUrl(server, repository), "lfs-server")
           : grantFor(repository, "lfs"));
         const { withheld } = grant;
-        const found = await findLfsObjects(grant, pointers, signal);
+        const found = await findLfsObjects(grant, pointers);
         for (const [oid, one] of found) if (withheld && one instanceof Error) found.set(oid, withWayOn(one, withheld));
         return found;
       },

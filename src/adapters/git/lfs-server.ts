@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
 import { z } from "zod";
+import { LOOPBACK_HOSTS } from "../../core/config/safe-url.ts";
 import { messageOf } from "../../core/error-message.ts";
 import type { LfsPointer } from "../../core/git/lfs-pointer.ts";
 import { hideSecret } from "../hide-secret.ts";
@@ -8,10 +9,11 @@ import { collect, fetchFollowing, RefusedError, repeated, signIn } from "./trans
 
 const MEDIA_TYPE = "application/vnd.git-lfs+json";
 /** GitHub takes no more in one request. */
-const BATCH_SIZE = 100;
+export const BATCH_SIZE = 100;
 const MAX_ANSWER_BYTES = 4 * 2 ** 20;
-const BATCH_TIMEOUT_MS = 30_000;
-const DOWNLOAD_TIMEOUT_MS = 120_000;
+
+/** The time ran out, so asking it for other objects is no use either. */
+export class SilentServerError extends Error {}
 
 const Link = z.object({ href: z.string(), header: z.record(z.string(), z.string()).nullish() });
 const Answered = z.object({
@@ -24,10 +26,10 @@ type Answered = z.infer<typeof Answered>;
 
 /** One server's batch API. No error that it gives holds the token or a signed link. */
 export interface LfsServer {
-  /** By oid, why each object that it does not offer cannot be had. */
+  /** For one batch: by oid, why each object that it does not offer cannot be had. */
   lacking(pointers: readonly LfsPointer[], signal: AbortSignal): Promise<Map<string, Error>>;
   /** Fails at its end unless the content has the pointer's hash and size. */
-  download(pointer: LfsPointer): AsyncGenerator<Uint8Array>;
+  download(pointer: LfsPointer, signal: AbortSignal): AsyncGenerator<Uint8Array>;
 }
 
 export function lfsServer(url: string, token: string): LfsServer {
@@ -39,14 +41,14 @@ export function lfsServer(url: string, token: string): LfsServer {
   /** Content is often kept at another address. That must be https and a public name, or the server's own machine. */
   function mayDownloadFrom({ protocol, hostname, username }: URL): boolean {
     if (username || (protocol !== "https:" && protocol !== server.protocol)) return false;
-    if (hostname === server.hostname) return true;
+    if (hostname === server.hostname || [hostname, server.hostname].every((name) => LOOPBACK_HOSTS.includes(name)))
+      return true;
     const isInternal = /^[^.]*\.?$|\.(localhost|local|internal)\.?$/.test(hostname) || isIP(hostname) !== 0;
     return protocol === "https:" && !isInternal;
   }
 
-  async function batch(pointers: readonly LfsPointer[], outer?: AbortSignal): Promise<void> {
+  async function batch(pointers: readonly LfsPointer[], signal: AbortSignal): Promise<void> {
     const objects = pointers.map(({ oid, size }) => ({ oid, size }));
-    const signal = AbortSignal.any([AbortSignal.timeout(BATCH_TIMEOUT_MS), ...(outer ? [outer] : [])]);
     const text = await repeated(async () => {
       if (signal.aborted) throw new RefusedError("it did not answer in time");
       const response = await fetchFollowing(`${url}/objects/batch`, {
@@ -82,15 +84,12 @@ export function lfsServer(url: string, token: string): LfsServer {
     return { href, headers };
   }
 
-  async function open(pointer: LfsPointer): Promise<Response> {
-    if (!offers.has(pointer.oid)) await batch([pointer]);
+  async function open(pointer: LfsPointer, signal: AbortSignal): Promise<Response> {
+    if (!offers.has(pointer.oid)) await batch([pointer], signal);
     const { href, headers } = linkTo(pointer);
     // A link can have expired, so another attempt asks for a new one.
     offers.delete(pointer.oid);
-    const signal = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
-    const response = await fetchFollowing(href.href, { headers, signal }, mayDownloadFrom).catch((error: unknown) => {
-      throw signal.aborted ? new RefusedError("its download did not start in time") : error;
-    });
+    const response = await fetchFollowing(href.href, { headers, signal }, mayDownloadFrom);
     if (response.status === 200) return response;
     await response.body?.cancel();
     throw new Error(`the download from ${href.origin} was answered with ${response.status}`);
@@ -99,11 +98,9 @@ export function lfsServer(url: string, token: string): LfsServer {
   return {
     async lacking(pointers, signal) {
       const lacking = new Map<string, Error>();
-      for (let at = 0; at < pointers.length; at += BATCH_SIZE) {
-        await batch(pointers.slice(at, at + BATCH_SIZE), signal).catch((error: unknown) => {
-          throw failure(error);
-        });
-      }
+      await batch(pointers, signal).catch((error: unknown) => {
+        throw failure(error);
+      });
       for (const pointer of pointers) {
         try {
           linkTo(pointer);
@@ -113,11 +110,11 @@ export function lfsServer(url: string, token: string): LfsServer {
       }
       return lacking;
     },
-    async *download(pointer) {
+    async *download(pointer, signal) {
       try {
-        yield* verified(pointer, pointer.size === 0 ? [] : ((await repeated(() => open(pointer))).body ?? []));
+        yield* verified(pointer, pointer.size === 0 ? [] : ((await repeated(() => open(pointer, signal))).body ?? []));
       } catch (error) {
-        throw failure(error);
+        throw signal.aborted ? new SilentServerError(`${url}: its files did not arrive in time`) : failure(error);
       }
     },
   };

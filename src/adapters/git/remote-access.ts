@@ -54,9 +54,18 @@ export function remoteAccess(repository: Repository, host: Host, token: string, 
     return shape.test(path) && !path.includes(".git/");
   }
 
-  async function authorMayRead(url: string, own: string, { headRef }: Proposal): Promise<boolean> {
-    const author = (await host.pullRequest(Number(/\/(\d+)\/head$/.exec(headRef)?.[1])))?.author;
-    return author !== undefined && isRepositoryUrl(url) && mayRead({ ...repository, url }, own, author.login);
+  /** A stranger's pull request gets no further questions, with which it could use up the API's rate limit. */
+  async function authorOf({ headRef }: Proposal): Promise<string | undefined> {
+    const { author, fromFork } = (await host.pullRequest(Number(/\/(\d+)\/head$/.exec(headRef)?.[1]))) ?? {};
+    return author && (!fromFork || (await host.permission(author.login)) !== "none") ? author.login : undefined;
+  }
+  const authors = new WeakMap<Proposal, Promise<string | undefined>>();
+  const tokenFor = async (url: string): Promise<string> => (await tokens?.sibling?.(url)) ?? token;
+
+  async function authorMayRead(url: string, proposal: Proposal): Promise<boolean> {
+    if (!authors.has(proposal)) authors.set(proposal, authorOf(proposal));
+    const login = await authors.get(proposal);
+    return login !== undefined && isRepositoryUrl(url) && mayRead({ ...repository, url }, await tokenFor(url), login);
   }
 
   return async (written, wanted, proposal) => {
@@ -72,9 +81,8 @@ export function remoteAccess(repository: Repository, host: Host, token: string, 
 
     const sibling = url.replace(LFS_PATH, "");
     try {
-      const own = (await tokens?.sibling?.(sibling)) ?? token;
-      if (listed || !proposal || proposal.inUse.has(keyOf(url)) || (await authorMayRead(sibling, own, proposal)))
-        return { url, token: own };
+      if (listed || !proposal || proposal.inUse.has(keyOf(url)) || (await authorMayRead(sibling, proposal)))
+        return { url, token: await tokenFor(sibling) };
       const why = "it is new in this pull request, and the host does not confirm that the author may read it";
       return {
         url,

@@ -1,4 +1,4 @@
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import { digest } from "../../core/digest.ts";
 import type { Tree } from "../../core/git/tree.ts";
 import { Recent } from "./recent.ts";
@@ -6,7 +6,10 @@ import type { Grant } from "./remote-access.ts";
 import { type GitRemote, gitRemote, LIMITS } from "./remote.ts";
 import { type Answer, RefusedError } from "./transport.ts";
 
+/** For each server. */
 const AT_ONCE = 4;
+/** For the first request, so that a server that hangs does not use up the time of the others. */
+const LISTING_MS = 20_000;
 const MAX_TOTAL_BYTES = 448 * 2 ** 20;
 
 /**
@@ -24,19 +27,20 @@ export interface SubmoduleDownloads {
 export function submoduleDownloads(): SubmoduleDownloads {
   const trees = new Map<string, Promise<Tree>>();
   const remotes: GitRemote[] = [];
-  const limit = pLimit(AT_ONCE);
+  const queues = new Map<string, LimitFunction>();
   let totalBytes = 0;
 
   async function download(key: string, { url, token }: Grant, commit: string, signal: AbortSignal): Promise<Tree> {
     const known = answered.get(key);
     const answers: Answer[] = [];
+    const listingEnd = (): AbortSignal => AbortSignal.any([signal, AbortSignal.timeout(LISTING_MS)]);
     const remote = gitRemote(url, token, {
       ...LIMITS,
       staysOnServer: true,
       async around(send) {
         if (totalBytes > MAX_TOTAL_BYTES)
           throw new RefusedError(`the submodules are together past the limit of ${MAX_TOTAL_BYTES / 2 ** 20} MiB`);
-        const answer = known?.[answers.length] ?? (await send(signal));
+        const answer = known?.[answers.length] ?? (await send(answers.length > 0 ? signal : listingEnd()));
         answers.push(answer);
         totalBytes += answer.bytes.length;
         return answer;
@@ -57,6 +61,9 @@ export function submoduleDownloads(): SubmoduleDownloads {
     fetch(grant, commit, signal) {
       // What one token was given is not shown to another, or to a request with none.
       const key = digest([grant.url, grant.token, commit]);
+      const { origin } = new URL(grant.url);
+      const limit = queues.get(origin) ?? pLimit(AT_ONCE);
+      queues.set(origin, limit);
       const tree = trees.get(key) ?? limit(download, key, grant, commit, signal);
       trees.set(key, tree);
       return tree;

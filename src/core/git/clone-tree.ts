@@ -27,7 +27,6 @@ export const CLONE_LIMITS = {
   /** Of the repository and its submodules together. */
   files: 500_000,
   lfsFileBytes: 2 ** 30,
-  lfsBytes: 4 * 2 ** 30,
 };
 
 const MAX_CAUSE = 700;
@@ -55,7 +54,7 @@ export async function cloneTree(
   const pointerFiles = new Set<string>();
   const top = await partOf("", url, root);
   const parts = new Map([["", top]]);
-  let [mayHeal, asked, lfsBytes] = [false, 0, 0];
+  let [mayHeal, asked] = [false, 0];
 
   function miss(path: string, what: string, error: unknown): void {
     mayHeal ||= !(error instanceof CloneRefusal);
@@ -97,21 +96,16 @@ export async function cloneTree(
     }
   }
 
-  const counted = new Set<string>();
-  function refusalOf(pointer: LfsPointer & { hasExtensions: boolean }): string | undefined {
-    if (pointer.hasExtensions) return "it needs a Git LFS extension. Store it without one";
-    if (counted.has(pointer.oid)) return undefined;
-    if (pointer.size > limits.lfsFileBytes) return `it is larger than the limit of ${inGiB(limits.lfsFileBytes)}`;
-    if (lfsBytes + pointer.size > limits.lfsBytes)
-      return `the LFS files are together past the limit of ${inGiB(limits.lfsBytes)}, and it is among the largest`;
-    lfsBytes += pointer.size;
-    counted.add(pointer.oid);
-    return undefined;
+  function refusalOf({ hasExtensions, size }: PointerFile["pointer"]): string | undefined {
+    if (hasExtensions) return "it needs a Git LFS extension. Store it without one";
+    return size > limits.lfsFileBytes
+      ? `it is larger than the limit of ${limits.lfsFileBytes / 2 ** 30} GiB`
+      : undefined;
   }
 
   const pointers = (await Promise.all([...parts.values()].map(pointersOf))).flat();
   const wanted = new Map<Part, typeof pointers>();
-  for (const file of pointers.toSorted((a, b) => a.pointer.size - b.pointer.size)) {
+  for (const file of pointers) {
     pointerFiles.add(file.path);
     const refusal = file.refusal ?? refusalOf(file.pointer);
     if (refusal) miss(file.path, "a Git LFS file", new CloneRefusal(refusal));
@@ -160,7 +154,6 @@ export async function cloneTree(
 }
 
 const isRegular = (kind: FileKind | undefined): boolean => kind === "file" || kind === "executable";
-const inGiB = (bytes: number): string => `${bytes / 2 ** 30} GiB`;
 
 /** Git follows no link to one of its own files. */
 async function readOwn(tree: Tree, path: string): Promise<Uint8Array> {

@@ -1,7 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { connectHost } from "../../../src/adapters/connect-host.ts";
+import { despiteLostLfsFiles, LFS_TIMEOUTS, lfsDownloads } from "../../../src/adapters/git/lfs-downloads.ts";
+import { remoteAccess } from "../../../src/adapters/git/remote-access.ts";
+import { PLAIN_GIT } from "../../../src/adapters/hosts/plain-git.ts";
 import { Repository } from "../../../src/core/config/deployment.ts";
 import { sha256 } from "../../../src/core/digest.ts";
 import { type ClonedTree, withLfsContent } from "../../../src/core/git/cloned-tree.ts";
@@ -177,4 +181,33 @@ it("downloads from the server in .lfsconfig only what is opened, with each link'
   await expect(textOf(tree, "corrupt.bin")).rejects.toThrow("does not match its pointer");
   const again: ClonedTree = (await git.fetch("refs/heads/main")).tree;
   expect([[...again.missing!.keys()].toSorted(), again.mayHeal]).toEqual([["corrupt.bin", "gone.bin"], true]);
+});
+
+it("gives up on all of an LFS server's files once one does not arrive in time", async () => {
+  const lfs = await server(({ method, body }) => {
+    if (method === "GET") return new Promise(() => {});
+    const actions = { download: { href: `${lfs.url}/object` } };
+    const objects = JSON.parse(body.toString()).objects.map((object: object) => ({ ...object, actions }));
+    return { status: 200, body: JSON.stringify({ objects }) };
+  });
+  const findObjects = lfsDownloads({ ...LFS_TIMEOUTS, downloadsMs: 50 });
+  const pointers = ["a", "b"].map((name) => ({ oid: sha256(name), size: 1 }));
+  const outcome = await despiteLostLfsFiles(async () => {
+    const found = [...(await findObjects({ url: lfs.url, token: "" }, pointers)).values()];
+    for (const object of found) if (!(object instanceof Error)) await buffer(await object.open());
+    return found.map(String);
+  });
+  expect(outcome).toEqual(pointers.map(() => expect.stringContaining("did not arrive in time")));
+  expect(lfs.requests.filter(({ method }) => method === "GET").length).toBeLessThan(2);
+});
+
+it("fetches a GitHub App's submodule with a token for that repository", async () => {
+  const repository = Repository.parse({ name: "infra", host: "github", url: "https://github.example/acme/infra" });
+  const tokens = { listed: async () => "", sibling: async (url: string) => `for ${url}` };
+  const access = remoteAccess(repository, PLAIN_GIT, "own", tokens);
+  expect(await access("git@github.example:acme/modules", "lfs")).toEqual({
+    url: "https://github.example/acme/modules.git/info/lfs",
+    token: "for https://github.example/acme/modules.git",
+  });
+  expect((await access(repository.url, "lfs")).token).toBe("own");
 });

@@ -3,6 +3,7 @@ import { digest, sha256 } from "../../../src/core/digest.ts";
 import { discover } from "../../../src/core/discovery/discover.ts";
 import { manifestOf } from "../../../src/core/discovery/manifest.ts";
 import { CLONE_LIMITS, type CloneSources, cloneTree } from "../../../src/core/git/clone-tree.ts";
+import { withinLfsLimits } from "../../../src/core/git/lfs-budget.ts";
 import type { Tree } from "../../../src/core/git/tree.ts";
 import { memoryTree } from "../../support/memory-tree.ts";
 
@@ -59,11 +60,22 @@ it("stops at the limits of depth, count and size, and has all that is within the
   const many = await cloneTree(endless, URL, serving(endless));
   expect([many.submodules?.size, many.mayHeal]).toEqual([CLONE_LIMITS.submodules, false]);
 
-  const sizes = { small: 1, huge: 2 ** 30 + 1, ...Object.fromEntries([..."abcd"].map((name) => [name, 2 ** 30])) };
-  const pointers = Object.entries(sizes).map(([name, size]) => [name, pointer(name, size)]);
-  const tree = memoryTree({ ".gitattributes": "* filter=lfs", ...Object.fromEntries(pointers) });
-  expect(Object.fromEntries((await cloneTree(tree, URL, serving(tree))).missing!)).toEqual({
-    huge: expect.stringContaining("limit of 1 GiB"),
-    d: expect.stringContaining("limit of 4 GiB"),
+  const tree = memoryTree({
+    ".gitattributes": "* filter=lfs",
+    small: pointer("a", 1),
+    huge: pointer("b", 2 ** 30 + 1),
   });
+  expect([...(await cloneTree(tree, URL, serving(tree))).missing!]).toEqual([
+    ["huge", expect.stringContaining("limit of 1 GiB")],
+  ]);
+});
+
+it("keeps the LFS files that layers read, however many others there are", async () => {
+  const videos = Array.from({ length: 300 }, (_, at) => [`videos/${at}`, pointer(`${at}`, at)]);
+  const inputs = Object.fromEntries([..."abc"].map((name) => [name, pointer(name, 2 ** 30)]));
+  const files = memoryTree({ ".gitattributes": "* filter=lfs", ...inputs, ...Object.fromEntries(videos) });
+  const { lfs, missing } = withinLfsLimits(await cloneTree(files, URL, serving(files)), [{ inputs: [..."abc"] }]);
+  expect([lfs?.size, lfs?.has("a"), lfs?.has("b"), lfs?.has("videos/199")]).toEqual([202, true, true, true]);
+  expect(missing?.get("c")).toContain("for all layers together");
+  expect(missing?.get("videos/200")).toContain("`watch`");
 });
