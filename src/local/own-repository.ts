@@ -13,6 +13,8 @@ export interface OwnRepository {
   readonly path: string;
   /** Its directory's name, as far as a deployment allows. */
   readonly name: string;
+  /** The one that was checked out when it was opened, or `main` for a detached `HEAD`. */
+  readonly branch: string;
   /** What a run's clone takes over from this one. */
   readonly checkout: { readonly origin: string; readonly directory?: string };
   readonly defaultDataDir: string;
@@ -52,6 +54,7 @@ export async function openRepository(directory: string): Promise<OwnRepository> 
   return {
     path,
     name,
+    branch: (await git("branch", "--show-current")) || "main",
     checkout: isBare ? { origin: path } : { origin, directory: basename(path) },
     defaultDataDir: join(stateHome, "tostada", `${name}-${sha256(path).slice(0, 8)}`),
     head,

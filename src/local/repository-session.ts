@@ -37,15 +37,16 @@ export interface RepositorySession {
 export const isUnderWay = ({ status }: LayerStatus): boolean => ["queued", "planning", "applying"].includes(status);
 
 export async function startSession(
-  { path, name, checkout }: OwnRepository,
+  { path, name, branch, checkout }: OwnRepository,
   options: SessionOptions,
 ): Promise<RepositorySession> {
-  const host = await startGitHost({ repository: path, serveHeadAs: "main" });
+  const host = await startGitHost({ repository: path, serveHeadAs: branch });
   const settings = {
     profile: "local",
     apply: options.apply ? "auto" : "never",
     managedState: true,
     localState: true,
+    branch,
     checkout,
   } as const;
   // The host serves submodules and LFS files from the user's clone, wherever they came from.

@@ -79,7 +79,7 @@ export async function startGitHost({ repository, serveHeadAs }: GitHostOptions):
   const refresh = (): Promise<void> =>
     oneAtATime(async () => {
       records.branches = await mirror.branches();
-      const refs = new Map<string, string>();
+      const refs = new Map(await mirror.tags());
       for (const [branch, commit] of records.branches)
         if (!isForkBranch(branch)) refs.set(`refs/heads/${branch}`, commit);
       for (const pull of records.pulls) {

@@ -12,6 +12,8 @@ export interface Mirror {
   readonly directory: string;
   /** The source's branches as they are now: name to commit. */
   branches(): Promise<Refs>;
+  /** Its tags, by full ref. */
+  tags(): Promise<Refs>;
   /** Makes these full refs the only ones. */
   publish(refs: Refs): Promise<void>;
   /** From now on it also has the commits of the submodules that the source has at present. */
@@ -32,7 +34,11 @@ export async function openMirror(git: GitProgram, source: string, headAs: string
       });
       return new Map([[headAs, head]]);
     }
-    const listed = await git.run(source, ["for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads"]);
+    return listRefs("refs/heads", "refname:strip=2");
+  }
+
+  async function listRefs(under: string, name: string): Promise<Refs> {
+    const listed = await git.run(source, ["for-each-ref", `--format=%(${name}) %(objectname)`, under]);
     return new Map(listed.split("\n").flatMap((line) => (line ? [line.split(" ") as [string, string]] : [])));
   }
 
@@ -47,6 +53,7 @@ export async function openMirror(git: GitProgram, source: string, headAs: string
   return {
     directory,
     branches,
+    tags: () => listRefs("refs/tags", "refname"),
     async publish(refs) {
       const deletions = [...published.keys()].filter((ref) => !refs.has(ref)).map((ref) => `delete ${ref}\n`);
       const updates = [...refs].filter(([ref, id]) => published.get(ref) !== id).map((r) => `update ${r.join(" ")}\n`);
@@ -55,7 +62,9 @@ export async function openMirror(git: GitProgram, source: string, headAs: string
       for (const commands of [deletions, updates].filter(({ length }) => length > 0)) {
         await git.run(directory, ["--git-dir=.", "update-ref", "--stdin"], commands.join(""));
       }
-      const defaultBranch = refs.has("refs/heads/main") ? "refs/heads/main" : [...refs.keys()][0];
+      const defaultBranch = refs.has("refs/heads/main")
+        ? "refs/heads/main"
+        : [...refs.keys()].find((ref) => ref.startsWith("refs/heads/"));
       if (defaultBranch) await writeFile(join(directory, "HEAD"), `ref: ${defaultBranch}\n`);
       published = refs;
     },

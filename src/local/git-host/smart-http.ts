@@ -20,6 +20,8 @@ export async function answerSmartHttp(git: GitProgram, directory: string, reques
     "-c",
     "uploadpack.allowAnySHA1InWant=true",
     "-c",
+    "uploadpack.allowFilter=true",
+    "-c",
     "receive.fsckObjects=true",
     service,
     "--stateless-rpc",
