@@ -71,6 +71,7 @@ export function registerViews(program: Command): void {
         "planned",
         "applied",
         "unlocked",
+        "read",
         "failed",
         "superseded",
         "abandoned",

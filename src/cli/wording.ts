@@ -11,6 +11,7 @@ const COLOURS: Readonly<Record<State, Colour>> = {
   planned: "green",
   applied: "green",
   unlocked: "green",
+  read: "green",
   success: "green",
   queued: "blue",
   ready: "blue",

@@ -13,13 +13,15 @@ import { LayerHooks } from "./hooks/layer-hooks.ts";
 import { Masker } from "../core/masking/masker.ts";
 import { maskJsonStrings } from "./masking/mask-json.ts";
 import { profileSecrets } from "./masking/task-secrets.ts";
-import { redirectRemoteStateReads } from "./remote-state-reads.ts";
 import { PLAN_JSON_FILE, uploadSavedPlan } from "./saved-plan.ts";
 import { heldLock } from "./state/held-lock.ts";
 import { initialise, surroundings } from "./state/initialise.ts";
 import { planOnStandIn } from "./state/new-workspace.ts";
 import { prepareUnit } from "./terragrunt/prepare-unit.ts";
-import { refuseWithheldOutputs } from "./withheld-outputs.ts";
+import { dependencyReads } from "./upstreams/dependency-reads.ts";
+import { readState } from "./upstreams/read-state.ts";
+import { allowPlainStandIns, readsRealState, redirectRemoteStateReads } from "./upstreams/remote-state.ts";
+import { refuseWithheldInModules, refuseWithheldInUnit } from "./upstreams/withheld-outputs.ts";
 
 export async function planLayer(context: RunContext): Promise<Report> {
   const { job, paths, gateway, masker, clock, supervisor, failedHooks } = context;
@@ -27,8 +29,10 @@ export async function planLayer(context: RunContext): Promise<Report> {
   const { programs } = hooks;
   await clock.during("checkout", () => checkOut(context, programs.env));
   const unit = await prepareUnit(context, programs);
-  await refuseWithheldOutputs(context);
+  if (!job.outputsOnly) refuseWithheldInUnit(context, unit.flow);
+  // These hooks may write what init needs, such as a backend's settings.
   await hooks.before("beforePlan");
+  if (job.outputsOnly) return readState(context, programs);
   await redirectRemoteStateReads(context);
 
   const planned = await drive<Planned>(context, programs, job.upstreams, {
@@ -38,10 +42,19 @@ export async function planLayer(context: RunContext): Promise<Report> {
       if (home.newWorkspace) await planOnStandIn(engine);
       return home;
     },
-    main: (engine, args, home) => makePlan(engine, args, home, hooks),
+    async main(engine, args, home) {
+      await allowPlainStandIns(engine);
+      await refuseWithheldInModules(engine, unit.flow);
+      return makePlan(engine, args, home, hooks);
+    },
   });
   const { engine, engineVersion, stateAddress, newWorkspace, outputs, json } = planned;
-  const { mocked, applyHooks, source } = await unit.inspect();
+  const { mocked, applyHooks, source, upstreams } = await unit.inspect();
+  const { fromStates } = dependencyReads(context);
+  const readsStates = fromStates.length > 0 || readsRealState(context, json) || undefined;
+  const readSecrets = Object.fromEntries(
+    fromStates.flatMap((read) => Object.values(read).filter(({ sensitive }) => sensitive)).entries(),
+  );
   const modules = await moduleVersions(engine, source);
 
   const secrets = maskerOf(profileSecrets(job));
@@ -57,7 +70,17 @@ export async function planLayer(context: RunContext): Promise<Report> {
     ),
   );
   const doubts = context.doubts.slice(0, MAX_DOUBTS).map((doubt) => masker.mask(doubt).slice(0, MAX_DOUBT_LENGTH));
-  const report = { outcome: "planned", engineVersion, stateAddress, outputs, mocked, modules, lock } as const;
+  const report = {
+    outcome: "planned",
+    engineVersion,
+    stateAddress,
+    outputs,
+    mocked,
+    modules,
+    lock,
+    readsStates,
+    ...(Object.keys(readSecrets).length > 0 && { readSecrets }),
+  } as const;
   // These hooks come after every upload, so that they can change neither what is judged nor what is applied.
   const finish = async (savedPlanSha256?: string): Promise<Report> => {
     await hooks.afterPlan({ TOSTADA_PLAN_JSON: maskedJson }, { engine, variableArgs: planned.variables.args });
@@ -78,14 +101,14 @@ export async function planLayer(context: RunContext): Promise<Report> {
     stateAddress,
     newWorkspace,
     variables: planned.variables,
-    upstreams: job.upstreams,
+    upstreams,
     mocked,
     applyHooks,
     // The apply has secrets of its own, and would not know those that the plan has frozen.
     secrets: profileSecrets(job).filter((secret) => maskerOf([secret]).maskKnown(json) !== json),
     sensitive: [
       ...planned.sensitive,
-      ...[outputs, ...job.upstreams.map((one) => one.outputs)].flatMap(sensitiveOutputValues),
+      ...[outputs, readSecrets, ...job.upstreams.map((one) => one.outputs)].flatMap(sensitiveOutputValues),
     ],
   };
   if (hooks.has("beforeApply", "afterApply")) await writeFile(join(paths.kept, PLAN_JSON_FILE), maskedJson);

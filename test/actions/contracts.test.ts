@@ -19,6 +19,8 @@ const [PRODUCER, CONSUMER] = [
   ["plan infra:db", "apply infra:db"],
   ["plan apps:web", "apply apps:web"],
 ];
+/** The producer has not run since the consumer's work came up. */
+const LATER_CONSUMER = ["read infra:db", ...CONSUMER];
 
 it("a consumer waits for its values, and is planned again only when one of them changes", async () => {
   const { ports, push, settle, layer, states } = twoRepositories();
@@ -33,12 +35,12 @@ it("a consumer waits for its values, and is planned again only when one of them 
     status: "blocked",
     reason: "web consumes the key web/domain as domain, but nobody has set it yet.",
   });
-  expect(await set('"a.example"')).toEqual(CONSUMER);
+  expect(await set('"a.example"')).toEqual(LATER_CONSUMER);
 
   expect(await push("infra", database({ port: 1, undeclared: 1 }))).toEqual(PRODUCER);
   expect(await set('"a.example"')).toEqual([]);
   expect(await push("infra", database({ host: "db-2" }))).toEqual([...PRODUCER, ...CONSUMER]);
-  expect(await set('"b.example"')).toEqual(CONSUMER);
+  expect(await set('"b.example"')).toEqual(LATER_CONSUMER);
   expect(states.get("apps:web")).toEqual({ host: "db-2", domain: "b.example" });
 
   await push("infra", { "db/main.tf": undefined, "tostada.yaml": undefined });
@@ -49,7 +51,7 @@ it("a saved plan from an older value is refused when its task claims it", async 
   const { push, settle, states } = twoRepositories();
   await push("infra", database({}));
   const isHeld = ({ phase, target }: any) => phase === "apply" && target.layer === "web";
-  expect(await push("apps", web(), isHeld)).toEqual(["plan apps:web"]);
+  expect(await push("apps", web(), isHeld)).toEqual(["read infra:db", "plan apps:web"]);
   expect(await push("infra", database({ host: "db-2" }), isHeld)).toEqual(PRODUCER);
   expect(await settle()).toEqual(["refuse apps:web", ...CONSUMER]);
   expect(states.get("apps:web")).toEqual({ host: "db-2" });
@@ -164,7 +166,7 @@ it("a layer has values, and a say in them, only by its profile's rights; a calle
   expect((await layer("apps", "web")).reason).toContain(
     'it is sensitive, and its profile, apps, lacks the right "reveal"',
   );
-  expect(await grant("read", "reveal")).toEqual(CONSUMER);
+  expect(await grant("read", "reveal")).toEqual(LATER_CONSUMER);
 
   const password = { output: "password", schema: TEXT, state: "published", sensitive: true };
   expect((await listContracts(ports, operator, {})).layers).toMatchObject([

@@ -85,9 +85,10 @@ export function twoRepositories(top: object = {}) {
     },
   };
   const states = new Map<string, Values>();
+  const unreadable = new Set<string>();
 
   /** Does what a run's execution and task do, and says what that was. */
-  async function perform({ id: runId, target, commit, phase }: Run): Promise<string> {
+  async function perform({ id: runId, target, commit, phase, outputsOnly }: Run): Promise<string> {
     const name = `${target.repository}:${target.layer}`;
     const code = (await prepareLaunch(ports, runId, ROLE))!;
     const claim = await claimJob(ports, CALLER, { runId, code, nonce: "n".repeat(32) }).catch((error) => {
@@ -116,14 +117,15 @@ export function twoRepositories(top: object = {}) {
         sensitive: output === "password",
       }));
       const plan = { engineVersion: "1", stateAddress: name, mocked: [], savedPlanSha256: "0".repeat(64) };
-      await put(
-        "report",
-        phase === "plan" ? { outcome: "planned", outputs, ...plan } : { outcome: "applied", outputs },
-      );
+      const read = unreadable.has(name)
+        ? { outcome: "failed", cause: "engine", message: "Access denied", mayHaveChanged: false }
+        : { outcome: "read", stateAddress: name, outputs };
+      const done = phase === "plan" ? { outcome: "planned", outputs, ...plan } : { outcome: "applied", outputs };
+      await put("report", outputsOnly ? read : done);
       await judgeRun(ports, runId, {});
     }
     await finishRun(ports, runId);
-    return `${claim ? phase : "refuse"} ${name}`;
+    return `${claim ? (outputsOnly ? "read" : phase) : "refuse"} ${name}`;
   }
 
   /** Carries out runs until none is left, or the next is one to hold back. Returns what was done. */
@@ -152,6 +154,8 @@ export function twoRepositories(top: object = {}) {
   return {
     ports,
     states,
+    unreadable,
+    letTimePass: (ms: number) => void (scheduler.now += ms),
     settle,
     review,
     async push(repository: Name, files: Files, isHeld?: (run: Run) => boolean) {

@@ -23,6 +23,7 @@ export function RunTag({ run: { outcome } }: { run: ApiRunSummary }): ReactNode 
 
 export function kindOf({ phase, purpose }: ApiRunSummary): string {
   if (purpose === "unlock") return "Unlock";
+  if (purpose === "outputs") return "Output check";
   if (purpose === "destroy") return phase === "plan" ? "Destroy plan" : "Destruction";
   if (phase === "apply") return "Apply";
   return purpose === "drift" ? "Drift check" : "Plan";

@@ -18,6 +18,7 @@ import { assessed } from "./assess.ts";
 import { dropLayer } from "./drop.ts";
 import { readPreviewWorld, readWorld } from "./read-world.ts";
 import { wakeAfterLayer, wakeAfterPreview } from "./wake.ts";
+import { requestReads } from "./request-reads.ts";
 
 export type DispatchPorts = Ports<"deployment" | "table" | "bucket" | "bus" | "executions" | "now">;
 
@@ -95,7 +96,22 @@ async function step<T extends Scheduled, K>(
   const { items, key } = kind;
   const stored = await items.get(key);
   if (!stored || !isDue(stored, ports.now()) || stored.lane !== (starting ?? "decide")) return {};
-  const { item, atRest, run } = await kind.decide(stored);
+  const decision = await kind.decide(stored);
+  // Before the item is written, so that it never waits for a read that nobody was asked for.
+  const asked = await requestReads(ports, decision.reads ?? []);
+  const progress = await store(ports, target, starting, kind, stored, decision);
+  return asked.length === 0 ? progress : { ...progress, next: [...asked, ...(progress.next ?? [])] };
+}
+
+async function store<T extends Scheduled, K>(
+  ports: DispatchPorts,
+  target: Target,
+  starting: string | undefined,
+  kind: Kind<T, K>,
+  stored: Stored<T>,
+  { item, atRest, run }: Decision<T>,
+): Promise<Progress> {
+  const { items, key } = kind;
   const lostRace = { next: [target] };
   const mustWake = atRest && item.wake !== "nobody";
   // One that cannot be decided on yet keeps its place, and offering it again would keep this pass from all others.
@@ -132,8 +148,8 @@ async function start<T extends Scheduled, K>(
   { order, pools, started }: NonNullable<Decision<T>["run"]>,
   target: Target,
 ): Promise<Progress> {
-  const { phase, profile } = order;
-  const id = `${phase}-${now().toString(36)}-${randomBytes(5).toString("hex")}`;
+  const { phase, profile, outputsOnly } = order;
+  const id = `${outputsOnly ? "read" : phase}-${now().toString(36)}-${randomBytes(5).toString("hex")}`;
   const answer = await table.slots.take(id, pools, now());
   if (answer !== "taken") return { refused: answer };
   const { readySince, correlationId } = stored;
@@ -141,7 +157,8 @@ async function start<T extends Scheduled, K>(
   await table.runs.put(id, run);
   await table.runLists.add(run);
 
-  const locked = (await items.replace(key, stored, { ...started, activeRun: { id, phase } })) ?? (await items.get(key));
+  const locked =
+    (await items.replace(key, stored, { ...started, activeRun: { id, phase, outputsOnly } })) ?? (await items.get(key));
   if (locked?.activeRun?.id !== id) {
     await table.runLists.remove(run);
     await table.runs.remove(id);

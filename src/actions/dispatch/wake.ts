@@ -16,7 +16,10 @@ type WakePorts = Ports<"table" | "now">;
  */
 export async function wakeAfterLayer({ table, now }: WakePorts, layer: Layer): Promise<Target[]> {
   const source = refOf(layer);
-  const woken = await wakeStateUsers({ table, now }, layer);
+  const woken = [
+    ...(await wakeStateUsers({ table, now }, layer)),
+    ...(await wakeRemovedReaders({ table, now }, layer)),
+  ];
   const met = new Map([[nameIn("", source), source]]);
 
   for (let level = [source]; level.length > 0;) {
@@ -53,6 +56,14 @@ export async function wakeAfterLayer({ table, now }: WakePorts, layer: Layer): P
 function takesValuesOf(layer: Layer, source: LayerRef): boolean {
   const read = layersRead(layer.definition).map((id) => ({ repository: layer.repository, layer: id }));
   return [...read, ...sourcesOf(layer)].some((one) => isSameLayer(one, source));
+}
+
+async function wakeRemovedReaders({ table, now }: WakePorts, { outputsRequest }: Layer): Promise<Target[]> {
+  const readers = outputsRequest?.removedReaders ?? [];
+  await inParallel(readers, (key) =>
+    table.layers.update(key, (reader) => (reader?.removed?.destruction ? stirred(reader, now()) : undefined)),
+  );
+  return readers;
 }
 
 async function wakeStateUsers(

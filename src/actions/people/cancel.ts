@@ -2,7 +2,7 @@ import type { Actor } from "../../core/access/authorise.ts";
 import type { Layer } from "../../core/scheduling/layer.ts";
 import type { Preview } from "../../core/scheduling/preview.ts";
 import { withoutApprovals } from "../../core/scheduling/review.ts";
-import { isDue } from "../../core/scheduling/scheduled.ts";
+import { isDue, ownRun } from "../../core/scheduling/scheduled.ts";
 import { inParallel } from "../in-parallel.ts";
 import { Refusal } from "../refusal.ts";
 import type { PeoplePorts } from "./permit.ts";
@@ -13,9 +13,9 @@ const BOUND_TO_RUN = ["window-closed", "paused", "upstream-unapplied", "promotio
 
 /** Until dispatch has looked, the status is still that from before a run ended or a person asked for something. */
 function hasWork(layer: Layer, now: number): boolean {
-  const { activeRun, status, reasonCode, planRequest, unlockRequest, approval } = layer;
+  const { status, reasonCode, planRequest, unlockRequest, approval } = layer;
   if (layer.removed?.destruction) return true;
-  if (activeRun || planRequest || unlockRequest !== undefined || (approval && isDue(layer, now))) return true;
+  if (ownRun(layer) || planRequest || unlockRequest !== undefined || (approval && isDue(layer, now))) return true;
   if (layer.reviews.some(({ approvedBy }) => approvedBy)) return true;
   return ["queued", "planning", "applying"].includes(status) || BOUND_TO_RUN.includes(reasonCode);
 }
@@ -63,7 +63,7 @@ export async function cancelWork(
   if (only !== undefined && items.length === 0)
     throw new Refusal("conflict", `Run ${only} is not under way there, so nothing was cancelled.`);
   await inParallel(
-    items.flatMap(({ activeRun }) => activeRun?.id ?? []),
+    items.flatMap((item) => ownRun(item)?.id ?? []),
     async (runId) => {
       await table.runs.update(runId, (run) =>
         run && !run.closed ? { ...run, closed: true, offer: undefined, cancelledBy: actor.name } : undefined,

@@ -23,6 +23,7 @@ import { noSuchLayer } from "../refusal.ts";
 import { readSummary } from "../runs/read-summary.ts";
 import { knownRepository, type PeoplePorts } from "./permit.ts";
 import { mayView } from "./visible.ts";
+import { ownRun } from "../../core/scheduling/scheduled.ts";
 
 const MOST_LOSSES = 100;
 const MOST_DOWNSTREAMS = 500;
@@ -53,7 +54,7 @@ export async function describeLayer(
     environment: environmentOf(definition),
     needsPerson: needsPerson(layer, now),
     may: rightsOn(actor, { repository: name, layer: definition }),
-    isRunning: layer.activeRun !== undefined,
+    isRunning: ownRun(layer) !== undefined,
     losses: summary.plan && (await lossesOf(ports, summary.plan)),
     contract,
     drift: driftOf(layer, now),

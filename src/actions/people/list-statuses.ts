@@ -9,6 +9,7 @@ import type { Status } from "../../core/scheduling/layer.ts";
 import type { Ports } from "../ports.ts";
 import { type ListQuery, pageAcross } from "./paging.ts";
 import { visibleIds } from "./visible.ts";
+import { ownRun } from "../../core/scheduling/scheduled.ts";
 
 /** The first page is short, so that a list can be shown at once. */
 const FIRST_PAGE = 600;
@@ -37,7 +38,7 @@ export async function listStatuses(
 }
 
 function apiStatus(repository: string, row: LayerRow, now: number): ApiStatus {
-  const { id, status, reasonCode, activeRun, lastRun } = row;
+  const { id, status, reasonCode, lastRun } = row;
   return {
     repository,
     id,
@@ -46,7 +47,7 @@ function apiStatus(repository: string, row: LayerRow, now: number): ApiStatus {
     reasonCode,
     reason: clip(row.reason, REASON_START),
     needsPerson: needsPerson(row, now),
-    runId: (activeRun ?? lastRun)?.id,
+    runId: (ownRun(row) ?? lastRun)?.id,
     lastRunAt: isoTime(lastRun?.endedAt),
   };
 }

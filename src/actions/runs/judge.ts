@@ -25,6 +25,7 @@ import { checkPolicies } from "./check-policies.ts";
 import { inheritedSecrets, storeOutputs } from "./outputs.ts";
 import { keepPlanText } from "./plan-text.ts";
 import { BadUploadError, readReport, readUpload } from "./read-report.ts";
+import { planOf } from "../../core/runs/run-summary.ts";
 
 const MOST_CHANGES_NAMED = 10;
 const MOST_ENTRIES = 100;
@@ -49,9 +50,20 @@ export async function judgeRun(ports: JudgePorts, runId: string, end: TaskEnd): 
   logger.info("Task ended", { ...logIds(run), taskError: end.Error, ...judged });
   if ("waitSeconds" in verdict) return verdict.waitSeconds;
   await table.runs.update(runId, (held) =>
-    held && !held.result ? { ...held, result: verdict.result, steps } : undefined,
+    held && !held.result
+      ? {
+          ...withSecretsOf(held, planOf({ ...held, result: verdict.result })?.readSecrets),
+          result: verdict.result,
+          steps,
+        }
+      : undefined,
   );
   return undefined;
+}
+
+/** Whoever shows the run's plan later must hide what its engine read for itself, too. */
+function withSecretsOf<T extends Run>(run: T, key: string | undefined): T {
+  return key === undefined ? run : { ...run, sensitiveInputs: [...run.sensitiveInputs, key] };
 }
 
 async function planResult(ports: JudgePorts, run: Run): Promise<Pick<Run, "result" | "steps">> {
@@ -71,8 +83,20 @@ async function planResult(ports: JudgePorts, run: Run): Promise<Pick<Run, "resul
 }
 
 async function resultOf(ports: JudgePorts, run: Run, report: Report): Promise<RunResult> {
-  if (report.outcome === "planned") return { outcome: "planned", plan: await readPlan(ports, run, report) };
-  if (report.outcome !== "failed") throw new BadUploadError("The plan's task reported an apply.");
+  if (report.outcome === "read" && run.outputsOnly) {
+    const marked = inheritMarks(report.outputs, await inheritedSecrets(ports.bucket, run));
+    const [outputs, provided] = await Promise.all([
+      storeOutputs(ports.bucket, run, marked),
+      storeProvided(ports.bucket, run, marked),
+    ]);
+    return { outcome: "read", stateAddress: report.stateAddress, outputs, provided };
+  }
+  if (report.outcome === "planned" && !run.outputsOnly) {
+    const readSecrets = await storeOutputs(ports.bucket, run, report.readSecrets ?? {});
+    const plan = await readPlan(ports, withSecretsOf(run, readSecrets), report);
+    return { outcome: "planned", plan: { ...plan, readSecrets } };
+  }
+  if (report.outcome !== "failed") throw new BadUploadError("The task reported other work than it was given.");
   const hasFindings = (await keepChecks(ports.bucket, run, report.failedHooks ?? [])) && true;
   return { outcome: "failed", cause: report.cause, message: report.message, mayHaveChanged: false, hasFindings };
 }
@@ -93,7 +117,7 @@ async function readPlan(
   const summary = maskedSummary(unmasked, secrets, () => sensitivePlanValues(JSON.parse(json)));
   const planned = isPreview || run.definition.provides ? plannedOutputs(json, report.outputs) : undefined;
   const toCome = inheritMarks(planned?.outputs ?? {}, secrets);
-  const outputs = isPreview ? toCome : inheritMarks(report.outputs, secrets);
+  const outputs = isPreview && summary.counts.outputs > 0 ? toCome : inheritMarks(report.outputs, secrets);
   const unknown = isPreview ? (planned?.unknown ?? []) : [];
   const promised = await storeProvided(bucket, run, toCome, { unknownNames: planned?.unknown });
   // A layer that another tool applies has no apply to publish after, so what its state holds is published.
@@ -121,6 +145,7 @@ async function readPlan(
     engineVersion: report.engineVersion,
     modules: bounded(report.modules ?? {}),
     mocked: report.mocked.slice(0, MOST_ENTRIES),
+    readsStates: report.readsStates,
     doubts: report.doubts,
     stateAddress: report.stateAddress,
     savedPlanSha256: report.savedPlanSha256,

@@ -82,6 +82,7 @@ async function planRunOf(ports: PlanPorts, actor: Actor, runId: string): Promise
   const planRun = outcome === "planned" ? run.id : appliedPlanRun(run);
   if (planRun !== undefined) return planRun;
   if (run.unlock !== undefined) throw new Refusal("not-found", `Run ${runId} only removes a lock, so it has no plan.`);
+  if (run.outputsOnly) throw new Refusal("not-found", `Run ${runId} only reads outputs, so it has no plan.`);
   const why = outcome === "failed" ? "it failed. Its log says why" : `it was ${outcome}`;
   throw new Refusal("not-found", `Run ${runId} has no plan${outcome ? `: ${why}` : " yet: it is under way"}.`);
 }

@@ -16,7 +16,7 @@ export interface Tally {
 }
 
 export const OUTCOMES: Readonly<Record<Phase, readonly RunResult["outcome"][]>> = {
-  plan: ["planned", "failed", "superseded", "abandoned"],
+  plan: ["planned", "read", "failed", "superseded", "abandoned"],
   apply: ["applied", "unlocked", "failed", "superseded", "abandoned"],
 };
 export const MIRROR_RESULTS = ["hit", "miss"] as const;

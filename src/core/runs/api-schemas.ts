@@ -3,7 +3,7 @@ import { Right } from "../access/authorise.ts";
 import { FailedCheck } from "../checks/check.ts";
 import { Action, Counts } from "../plans/plan.ts";
 
-export const RunOutcome = z.enum(["planned", "applied", "unlocked", "failed", "superseded", "abandoned"]);
+export const RunOutcome = z.enum(["planned", "applied", "unlocked", "read", "failed", "superseded", "abandoned"]);
 export type RunOutcome = z.infer<typeof RunOutcome>;
 
 export const ApiRunSummary = z.object({
@@ -13,7 +13,7 @@ export const ApiRunSummary = z.object({
   pullRequest: z.int().optional(),
   phase: z.enum(["plan", "apply"]),
   /** `drift`: a plan of code that was already applied. */
-  purpose: z.enum(["change", "drift", "pull-request", "unlock", "destroy"]),
+  purpose: z.enum(["change", "drift", "pull-request", "unlock", "destroy", "outputs"]),
   commit: z.string(),
   createdAt: z.iso.datetime(),
   /** Like `outcome`, absent while it is under way. */

@@ -10,8 +10,9 @@ export function planOf(run: Run | undefined): PlanFacts | undefined {
   return run?.result?.outcome === "planned" ? run.result.plan : undefined;
 }
 
-function purposeOf({ target, unlock, destroy, isOfAppliedCode }: Run): ApiRunSummary["purpose"] {
+function purposeOf({ target, unlock, destroy, outputsOnly, isOfAppliedCode }: Run): ApiRunSummary["purpose"] {
   if (unlock !== undefined) return "unlock";
+  if (outputsOnly) return "outputs";
   if (destroy) return "destroy";
   if (target.pullRequest !== undefined) return "pull-request";
   return isOfAppliedCode ? "drift" : "change";

@@ -21,6 +21,10 @@ export const PlanFacts = z.object({
   provisioners: z.record(z.string(), z.string()),
   modules: z.record(z.string(), z.string()),
   mocked: z.array(z.string()),
+  /** The engine read a state itself, so only a new plan can show that this one is current. */
+  readsStates: z.boolean().optional(),
+  /** The key of the sensitive outputs that it read so. */
+  readSecrets: z.string().optional(),
   doubts: z.array(z.string()).optional(),
   stateAddress: z.string(),
   stateIsEmpty: z.boolean(),
@@ -61,6 +65,12 @@ export const RunResult = z.discriminatedUnion("outcome", [
     lock: EngineLock.optional(),
   }),
   z.object({ outcome: z.literal("unlocked") }),
+  z.object({
+    outcome: z.literal("read"),
+    stateAddress: z.string(),
+    outputs: z.string().optional(),
+    provided: Provided.optional(),
+  }),
   /** It was no longer wanted when its task came for the job, or ECS had no room for a task. It did nothing. */
   z.object({ outcome: z.literal("superseded") }),
   /** Its execution vanished, or never began, before anything was changed. */
@@ -114,6 +124,8 @@ export const RunOrder = z.object({
     .optional(),
   /** The layer was in sync with this code, so any change is drift. */
   isOfAppliedCode: z.boolean().optional(),
+  /** When the layer's work came up. Absent for a drift check. */
+  workSince: z.number().optional(),
   /** For a run with the apply role that only removes the engine's lock with this id. */
   unlock: z.string().optional(),
   /** For a run with the plan role that only reads the state's outputs, for the layers that use them. */

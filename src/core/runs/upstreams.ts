@@ -12,6 +12,10 @@ export type JobUpstream = z.infer<typeof JobUpstream>;
 
 /** What a plan reports of the upstream values that it was made with. */
 export const UpstreamReport = z.object({
-  /** The `dependency` blocks for which Terragrunt used mock values. */
+  /** The `dependency` blocks whose mock values stand in for outputs that are yet to come. */
   mocked: z.array(z.string().max(200)).max(200),
+  /** The engine read a state itself, and not what Tostada had recorded of it. */
+  readsStates: z.boolean().optional(),
+  /** The sensitive outputs that Terragrunt read so. */
+  readSecrets: Outputs.optional(),
 });

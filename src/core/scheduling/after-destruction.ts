@@ -14,7 +14,7 @@ export function afterDestructionRun(layer: Layer, run: Run, result: RunResult, n
   const destruction = layer.removed?.destruction;
   if (!destruction || destruction.at !== run.destroy?.requestedAt) return layer;
 
-  if (result.outcome === "superseded" || result.outcome === "unlocked") return layer;
+  if (result.outcome === "superseded" || result.outcome === "unlocked" || result.outcome === "read") return layer;
   if (result.outcome === "planned") {
     const fault = faultOf(layer, result.plan);
     if (fault) return setAside(layer, fault, run);

@@ -14,6 +14,7 @@ const TROUBLES: Partial<Record<WaitCode, NoticeKind>> = {
   broken: "blocked",
   "no-state": "blocked",
   refused: "blocked",
+  "upstream-unreadable": "blocked",
   "shared-state": "blocked",
   "state-in-doubt": "blocked",
   mocked: "blocked",

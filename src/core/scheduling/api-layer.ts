@@ -3,7 +3,7 @@ import type { Repository } from "../config/deployment.ts";
 import { settingsFor } from "../config/layer-settings.ts";
 import type { Layer } from "./layer.ts";
 import { waitingPlan } from "./removal.ts";
-import { isBusy } from "./scheduled.ts";
+import { isBusy, ownRun } from "./scheduled.ts";
 
 export const isoTime = (at: number | undefined): string | undefined =>
   at === undefined ? undefined : new Date(at).toISOString();
@@ -25,7 +25,7 @@ export function apiLayer(repository: Repository, layer: Layer, visible: Readonly
     reason,
     commit,
     nextAt: layer.lane === "decide" ? isoTime(layer.dueAt) : undefined,
-    runId: (layer.activeRun ?? layer.lastRun)?.id,
+    runId: (ownRun(layer) ?? layer.lastRun)?.id,
     isBusy: isBusy(layer, now),
     plan: apiWaitingPlan(layer),
   };

@@ -12,6 +12,7 @@ const APPROVABLE = [
   "apply-failed",
   "state-in-doubt",
   "upstream-unapplied",
+  "upstream-unreadable",
   "promotion-held",
   "window-closed",
   "paused",

@@ -14,6 +14,8 @@ export const Branch = z.object({
       commit: z.string(),
       deployment: z.string(),
       catalogue: z.string(),
+      /** The submodules that have been missing ever since the upgrade from 0.2. Absent when 0.2 published. */
+      unseen: z.array(z.string()).optional(),
       snapshot: z.string(),
     })
     .optional(),

@@ -12,18 +12,21 @@ import { describePlan } from "./next-step.ts";
 import { withoutApprovals } from "./review.ts";
 import { answered, stirred } from "./scheduled.ts";
 import { stateDoubt } from "./state-doubt.ts";
+import { afterRead, readBy } from "./after-read.ts";
+import { isReadWanted } from "./fresh-outputs.ts";
 
 const MOST_APPLIES = 3;
 
 /** Frees the layer's lock and takes in what the run found. */
 export function layerAfterRun(held: Layer, run: Run, result: RunResult, now: number): Layer {
   const layer: Layer = { ...held, activeRun: undefined, lastRun: { id: run.id, endedAt: now } };
-  const next =
-    run.unlock === undefined
+  const next = run.outputsOnly
+    ? afterRead({ ...held, activeRun: undefined }, run, result, now)
+    : run.unlock === undefined
       ? withLock(
           run.destroy
             ? afterDestructionRun(layer, run, result, now)
-            : withSyncedDefinition(outcome(layer, run, result), run),
+            : withSyncedDefinition(outcome(layer, run, result, now), run),
           run,
           result,
           now,
@@ -36,7 +39,9 @@ export function layerAfterRun(held: Layer, run: Run, result: RunResult, now: num
     next.published?.serial !== held.published?.serial;
   const isQuietCheck = held.synced?.fingerprint === run.fingerprint && next.synced?.fingerprint === run.fingerprint;
   const isNewAddress = next.addresses[0] !== held.addresses[0];
-  return stirred(next, now, readersCare ? "readers" : isQuietCheck && !isNewAddress ? "nobody" : "waiters");
+  const isAwaited = run.outputsOnly || isReadWanted(held) || held.outputsRead?.failure !== undefined;
+  const isNews = !isQuietCheck || isNewAddress || isAwaited;
+  return stirred(next, now, readersCare ? "readers" : isNews ? "waiters" : "nobody");
 }
 
 /** Other code may have come while the run was under way. */
@@ -46,15 +51,16 @@ function withSyncedDefinition(layer: Layer, { codeHash, definition }: Run): Laye
   return isBehind ? { ...layer, synced: { ...synced, definition } } : layer;
 }
 
-function outcome(layer: Layer, run: Run, result: RunResult): Layer {
+function outcome(layer: Layer, run: Run, result: RunResult, now: number): Layer {
   const failed = run.phase === "plan" ? planFailed : applyFailed;
   switch (result.outcome) {
     case "planned":
       return planned(answered(layer, run), run, result.plan);
     case "applied":
-      return applied(layer, run, result);
+      return applied(layer, run, result, now);
     case "superseded":
     case "unlocked":
+    case "read":
       return layer;
     case "abandoned":
       return setBack(layer) ?? failed(layer, run, KEEPS_VANISHING);
@@ -116,6 +122,7 @@ function planned(layer: Layer, run: Run, facts: PlanFacts): Layer {
   const trusted: Layer = {
     ...next,
     outputs: facts.outputs,
+    outputsRead: readBy(run),
     published: run.mayApply ? layer.published : publishedAfter(layer.published, facts.provided),
     state: { address: facts.stateAddress, hasResources: !facts.stateIsEmpty },
     movedFrom: facts.stateIsEmpty ? layer.movedFrom : undefined,
@@ -148,12 +155,13 @@ export function inSync(layer: Layer, plan: LayerPlan): Layer {
     inputsInState: plan.inputs,
     applyFailure: undefined,
     forgottenBy: undefined,
+    changedByUpgrade: plan.codeHash === layer.codeHash ? undefined : layer.changedByUpgrade,
     approval: undefined,
     setbacks: 0,
   };
 }
 
-function applied(layer: Layer, run: Run, result: Extract<RunResult, { outcome: "applied" }>): Layer {
+function applied(layer: Layer, run: Run, result: Extract<RunResult, { outcome: "applied" }>, now: number): Layer {
   const { plan } = layer;
   if (!plan || plan.runId !== run.savedPlan?.runId)
     throw new Error(`Run ${run.id} applied a plan that its layer does not hold`);
@@ -185,7 +193,7 @@ function applied(layer: Layer, run: Run, result: Extract<RunResult, { outcome: "
     run.id,
   );
   // Without its new outputs the layer holds its downstreams until a plan has read them.
-  return result.outputsRead ? { ...next, outputs: result.outputs } : inDoubt(next);
+  return result.outputsRead ? { ...next, outputs: result.outputs, outputsRead: { at: now } } : inDoubt(next);
 }
 
 function heirAfterApply({ plan, movedFrom, heirOf }: Layer): string | undefined {

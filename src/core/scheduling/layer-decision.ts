@@ -12,6 +12,9 @@ import type { Decision } from "./scheduled.ts";
 import { poolsOf } from "./slots.ts";
 import type { Surroundings } from "./surroundings.ts";
 import type { World } from "./world.ts";
+import { isReadWanted, oldestUsableRead, requestsFor, whyUnreadable, workSince } from "./fresh-outputs.ts";
+import { refOf } from "./layer-name.ts";
+import type { RemovalStep } from "./removal-step.ts";
 
 /** Waits that end by themselves. Nobody downstream needs to hear of them. */
 const PASSING: readonly WaitCode[] = [
@@ -19,8 +22,12 @@ const PASSING: readonly WaitCode[] = [
   "applying",
   "sync-in-progress",
   "upstream-busy",
+  "upstream-reading",
   "plan-window-closed",
 ];
+
+/** Waits that are part of the layer's present work. */
+const MID_WORK: readonly WaitCode[] = ["upstream-busy", "upstream-reading", "upstream-unreadable"];
 
 /** Waits in which a layer is planned again at the drift interval. A failed apply is planned once only. */
 const CHECKED: readonly WaitCode[] = [
@@ -49,16 +56,38 @@ const QUEUED: Readonly<Record<"plan" | "apply" | "unlock", Shown>> = {
 export function decideLayer(stored: Layer, world: World, around: Surroundings): Decision<Layer> {
   const current = { ...stored, driftedSince: driftedSince(stored) };
   const step = nextStep(current, around);
+  const layer = withWorkSince(current, step, around);
+  const decision = carryOut(layer, step, world, around);
+  const needsOutputs = step.kind === "plan" || (step.kind === "wait" && step.code === "upstream-reading");
+  if (!needsOutputs) return decision;
+  const since = Math.max(oldestUsableRead(layer, around.now), layer.plan?.needsReadsSince ?? 0);
+  return { ...decision, reads: requestsFor(around.outputSources, since, layer.removed && refOf(layer)) };
+}
+
+function withWorkSince(layer: Layer, step: RemovalStep, { outputSources, now }: Surroundings): Layer {
+  const code = step.kind === "wait" ? step.code : undefined;
+  if (code === "planning" || code === "applying" || code === "sync-in-progress") return layer;
+  if (code !== undefined && !MID_WORK.includes(code)) return { ...layer, workSince: undefined };
+  return {
+    ...layer,
+    workSince: workSince(layer, outputSources, step.kind === "plan" || code === "upstream-busy", now),
+  };
+}
+
+function carryOut(current: Layer, step: RemovalStep, world: World, around: Surroundings): Decision<Layer> {
   const { now } = around;
-  const ready = (layer: Layer, kind: "check" | keyof typeof QUEUED): Decision<Layer> => {
-    const phase = kind === "check" || kind === "plan" ? "plan" : "apply";
+  const ready = (layer: Layer, kind: "check" | "read" | keyof typeof QUEUED): Decision<Layer> => {
+    // Its outputs are being read. It is decided on again when that run ends.
+    if (layer.activeRun) return { item: outOfLine(layer), atRest: kind === "check" };
+    const phase = kind === "apply" || kind === "unlock" ? "apply" : "plan";
     const order = {
       ...orderFor(layer, phase, world, around),
       unlock: kind === "unlock" ? layer.unlockRequest : undefined,
+      outputsOnly: kind === "read" || undefined,
     };
     const pools = poolsOf(world.deployment, world.repository, order.profile);
-    const held = shown(running(layer, phase));
-    return inLine(layer, { kind: kind === "check" ? kind : phase, pools, order, running: held }, now);
+    const held = kind === "read" ? {} : shown(running(layer, phase));
+    return inLine(layer, { kind: kind === "unlock" ? "apply" : kind, pools, order, running: held }, now);
   };
 
   if (step.kind === "set-aside")
@@ -77,6 +106,9 @@ export function decideLayer(stored: Layer, world: World, around: Surroundings): 
   const atRest = !PASSING.includes(step.code);
   const reason = [step.reason, atRest && describeLock(current, now)].filter(Boolean).join("\n\n");
   const layer = announce(withoutSpent({ ...current, ...shown({ ...step, reason }) }, step, around), step, around);
+  // Behind a busy upstream it has a plan of its own to come, which reads them anyway.
+  const canRead = !layer.activeRun && step.code !== "upstream-busy" && !whyUnreadable(layer, around.settings);
+  if (canRead && isReadWanted(layer)) return { ...ready(layer, "read"), atRest };
   const driftEveryMs = layer.removed ? undefined : around.settings.driftEveryMs;
   let checkAt = CHECKED.includes(step.code) && driftEveryMs ? nextCheckAt(layer, driftEveryMs, now) : undefined;
   if (checkAt !== undefined && checkAt <= now) {

@@ -42,6 +42,8 @@ export const LayerPlan = PlanFacts.extend({
   /** Module sources in other repositories that resolve to something else than when the layer was last in sync. */
   movedModules: z.array(z.string()),
   pins: z.array(Pin).optional(),
+  /** It stands only once its upstreams' outputs have been read at this time or later. */
+  needsReadsSince: z.number().optional(),
 });
 export type LayerPlan = z.infer<typeof LayerPlan>;
 
@@ -140,6 +142,8 @@ export const Layer = Scheduled.extend({
   removed: Removal.optional(),
   /** It was forgotten with its resources, has come back, and has not been in sync since. */
   forgottenBy: z.string().optional(),
+  /** The upgrade from 0.2 changed its code, and it has not been in sync since. */
+  changedByUpgrade: z.boolean().optional(),
   /** The removed layer whose resources it may have taken over, by a copy of the state or by importing them. */
   heirOf: z.string().optional(),
   /** Its code still reads the states of these former upstreams, which discovery no longer knows. */
@@ -167,6 +171,18 @@ export const Layer = Scheduled.extend({
   addresses: z.array(z.string()),
   /** The key of its recorded outputs, which is made from their content. Absent while it has none. */
   outputs: z.string().optional(),
+  /** When those were last read from its state, or when and why that failed. */
+  outputsRead: z.object({ at: z.number(), failure: z.string().optional() }).optional(),
+  /** A layer that uses those wants them read at this time or later. */
+  outputsRequest: z
+    .object({
+      at: z.number(),
+      setbacks: z.int(),
+      removedReaders: z.array(z.object({ repository: z.string(), layer: z.string() })),
+    })
+    .optional(),
+  /** When its present work came up, and for the code of which sync. Absent while it is at rest. */
+  workSince: z.object({ at: z.number(), changedIn: z.int() }).optional(),
   /** The keys of the upstream outputs whose sensitive values its state may hold, and a plan may print as old values. */
   inputsInState: z.array(z.string()).optional(),
   lastApply: z.string().optional(),

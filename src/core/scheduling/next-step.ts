@@ -10,6 +10,8 @@ import { describeRejection } from "./rejection.ts";
 import { stateDoubt } from "./state-doubt.ts";
 import { type Wait, wait } from "./wait.ts";
 import type { Surroundings, Upstream } from "./surroundings.ts";
+import { awaitingReads, oldestUsableRead, stoppedByUnreadable } from "./fresh-outputs.ts";
+import { ownRun } from "./scheduled.ts";
 
 export const NO_PROFILE = "No runner profile matches it. The operator can bind one in deployment.yaml.";
 
@@ -25,12 +27,20 @@ export function running({ unlockRequest, removed }: Layer, phase: "plan" | "appl
  * absent; without one nothing is applied.
  */
 export function nextStep(layer: Layer, around: Surroundings): RemovalStep {
-  if (layer.activeRun) return running(layer, layer.activeRun.phase);
+  const run = layer.removed ? layer.activeRun : ownRun(layer);
+  if (run) return running(layer, run.phase);
   if (around.syncInProgress) return wait("sync-in-progress", "Its commit is being read.");
-  if (layer.removed) return removalStep(layer, layer.removed, around);
+  if (layer.removed) {
+    const step = removalStep(layer, layer.removed, around);
+    const { plan, approval } = layer.removed.destruction ?? {};
+    return (step.kind === "apply" && beforeApply(layer, plan, approval?.overrides ?? [], around)) || step;
+  }
   const step = wantedStep(layer, around);
   if (step.kind === "unlock") return step;
-  if (layer.cancelledBy !== undefined && (step.kind !== "wait" || step.code === "upstream-busy")) {
+  if (
+    layer.cancelledBy !== undefined &&
+    (step.kind !== "wait" || step.code === "upstream-busy" || step.code === "upstream-reading")
+  ) {
     return wait(
       "cancelled",
       `${layer.cancelledBy} cancelled its run. \`tostada plan\` or a change of its code starts it again.`,
@@ -40,7 +50,24 @@ export function nextStep(layer: Layer, around: Surroundings): RemovalStep {
   const lifted = Hold.options.filter((hold) => overrides(layer, hold));
   return (
     heldBack(step.kind, around, step.kind === "plan" && layer.planRequest?.overridesWindow ? ["window"] : lifted) ??
+    (step.kind === "apply" ? beforeApply(layer, layer.plan, lifted, around) : undefined) ??
     step
+  );
+}
+
+/** The last rule: an apply rests only on what was read from its upstreams' states since its work came up. */
+function beforeApply(
+  layer: Layer,
+  plan: LayerPlan | undefined,
+  lifted: readonly Hold[],
+  around: Surroundings,
+): Step | undefined {
+  const { outputSources, now } = around;
+  const isPlanOlder = plan?.readsStates === true && plan.madeAt < (layer.workSince?.at ?? now);
+  if (isPlanOlder && !layer.removed) return heldBack("plan", around, lifted) ?? { kind: "plan" };
+  return (
+    awaitingReads(outputSources, oldestUsableRead(layer, now), now) ??
+    (lifted.includes("upstream") ? undefined : stoppedByUnreadable(outputSources, now))
   );
 }
 
@@ -122,6 +149,8 @@ function withPlan(layer: Layer, plan: LayerPlan, around: Surroundings): Step {
     );
   }
   if (!plan.needsApply) return wait("in-sync", `The last plan or apply left nothing to change.${failed}`);
+  const unread = plan.needsReadsSince && awaitingReads(around.outputSources, plan.needsReadsSince, around.now);
+  if (unread) return unread;
   if (layer.rejection?.plan === plan.runId) {
     const next = "It waits for an approval, `tostada plan` or a change of its code.";
     return wait("rejected", `${describeRejection(layer.rejection, "its plan")}: ${changes}. ${next}`);

@@ -15,9 +15,10 @@ import { exists, type Layer } from "./layer.ts";
 import { NO_PROFILE } from "./next-step.ts";
 import { isHeld, type Preview, type PreviewState, type PullRequest } from "./preview.ts";
 import { inLine, outOfLine } from "./queue.ts";
-import { answered, type Decision, MAX_SETBACKS, stirred } from "./scheduled.ts";
+import { answered, type Decision, MAX_SETBACKS, type ReadRequest, stirred } from "./scheduled.ts";
 import { poolsOf } from "./slots.ts";
 import { layersAwaited, layersRead, sensitiveInputs, type UpstreamInput, upstreamInput } from "./upstream-input.ts";
+import { outputSourcesOf, requestsFor } from "./fresh-outputs.ts";
 
 /** What was read from the table to decide on one preview. */
 export interface PreviewWorld {
@@ -134,7 +135,16 @@ export function decidePreview(preview: Preview, world: PreviewWorld): Decision<P
   };
   const pools = poolsOf(world.deployment, repository, settings.profile);
   const wanted = { kind: "preview", turn: preview.turn, pools, order, running: { state: "planning" } } as const;
-  return inLine<Preview>({ ...preview, state: "queued", reason: "" }, wanted, now);
+  const decision = inLine<Preview>({ ...preview, state: "queued", reason: "" }, wanted, now);
+  return { ...decision, reads: result?.after === after && !preview.planRequest ? [] : readsFor(decision.item, world) };
+}
+
+/** The plan does not wait for these. Where one finds other outputs, the plan is made again. */
+function readsFor(preview: Preview, { deployment, layers, previews, now }: PreviewWorld): ReadRequest[] {
+  const sources = outputSourcesOf(preview, { deployment, upstreams: layers }).filter(
+    ({ name }) => !(previews.get(name)?.listed && previews.get(name)?.state === "planned"),
+  );
+  return requestsFor(sources, preview.readySince ?? now);
 }
 
 function isUnderWay(preview: Preview | undefined): boolean {
@@ -146,6 +156,9 @@ function unknownOf({ id, guessed }: UpstreamInput & { guessed: boolean }, { prev
   const names = previews.get(id)?.result?.plan?.unknownOutputs;
   return names?.map((name) => `the output ${name} of ${id}`) ?? [`the outputs of ${id}`];
 }
+
+/** Equal outputs have the same name, in whichever folder they are stored. */
+const contentOf = (key: string | undefined): string | undefined => key?.slice(key.lastIndexOf("/"));
 
 function upstreamAsPlanned(
   { definition }: Preview,
@@ -161,7 +174,11 @@ function upstreamAsPlanned(
 
   const { plan, guessed = [] } = preview.state === "planned" ? (preview.result ?? {}) : {};
   if (!plan) return { ...recorded, guessed: true };
-  if (plan.counts.outputs === 0 && layer) return { ...recorded, guessed: false };
+  if (plan.counts.outputs === 0 && layer) {
+    // Its plan has just read the state, which may have been changed since the outputs were recorded.
+    const isAsRecorded = contentOf(plan.outputs) === contentOf(layer.outputs);
+    return { ...recorded, outputs: isAsRecorded ? layer.outputs : plan.outputs, guessed: false };
+  }
   // A unit's own mocks have the right types, which placeholders for a new upstream's unknown outputs cannot have.
   const prefersMocks = definition.reads.some((read) => read.layer === id && read.via === "dependency");
   if (plan.hasUnknownOutputs && !exists(layer) && prefersMocks) return { ...recorded, guessed: true };

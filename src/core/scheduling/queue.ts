@@ -6,9 +6,16 @@ const MINUTE = 60_000;
 
 /**
  * Slots go to the lowest rank: the time at which a run became ready, plus this. So anything that has waited long enough
- * gets ahead of newer work. Applies are always first; each needs a plan, so they cannot keep others out for long.
+ * gets ahead of newer work. Applies are always first; each needs a plan, so they cannot keep others out for long. A read of
+ * outputs goes before the plan that asked for it.
  */
-const HANDICAP_MS = { apply: -365 * 24 * 60 * MINUTE, plan: 0, preview: 5 * MINUTE, check: 120 * MINUTE };
+const HANDICAP_MS = {
+  apply: -365 * 24 * 60 * MINUTE,
+  read: -MINUTE,
+  plan: 0,
+  preview: 5 * MINUTE,
+  check: 120 * MINUTE,
+};
 export type RunKind = keyof typeof HANDICAP_MS;
 
 /** Each further layer of one pull request ranks this much later, so that pull requests take turns. */

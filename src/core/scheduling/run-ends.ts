@@ -31,7 +31,11 @@ export function planFrom(run: Run, facts: PlanFacts): LayerPlan {
     fingerprint,
     basis,
     shape: run.shape,
-    inputs: sensitiveInputs(undefined, run.upstreams, run.values),
+    inputs: [
+      ...sensitiveInputs(undefined, run.upstreams, run.values),
+      ...(facts.readSecrets ? [facts.readSecrets] : []),
+    ],
+    needsReadsSince: run.workSince ?? madeAt,
     needsApply: facts.hasChanges,
     changedProvisioners: [],
     movedModules: [],

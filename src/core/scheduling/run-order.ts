@@ -39,7 +39,10 @@ export function orderFor(layer: Layer, phase: Phase, world: World, around: Surro
     isOfAppliedCode: layer.synced?.fingerprint === subject.fingerprint || undefined,
     managedState,
     localState,
-    sensitiveInputs: sensitiveInputs(layer, subject.upstreams, subject.values),
+    workSince: layer.workSince?.at,
+    sensitiveInputs: [
+      ...new Set([...sensitiveInputs(layer, subject.upstreams, subject.values), ...(plan?.inputs ?? [])]),
+    ],
     savedPlan: plan?.savedPlanSha256 === undefined ? undefined : { runId: plan.runId, sha256: plan.savedPlanSha256 },
   };
 }

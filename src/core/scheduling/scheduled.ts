@@ -4,6 +4,7 @@ import { Notice } from "../events.ts";
 import { Phase } from "../runs/protocol.ts";
 import type { Run, RunOrder } from "../runs/run.ts";
 import type { Pool } from "./slots.ts";
+import type { LayerRef } from "./layer-name.ts";
 
 /** Whom to look at again: nobody, those that wait for this item, or also those that read its outputs or state. */
 export const Wake = z.enum(["nobody", "waiters", "readers"]);
@@ -27,7 +28,7 @@ export const Scheduled = z.object({
   /** A removed layer with resources that this one may be a move of. `alike` when the two share a file. */
   movedFrom: z.object({ layer: z.string(), alike: z.boolean() }).optional(),
   /** The lock. */
-  activeRun: z.object({ id: z.string(), phase: Phase }).optional(),
+  activeRun: z.object({ id: z.string(), phase: Phase, outputsOnly: z.boolean().optional() }).optional(),
   setbacks: z.int(),
   /** Written together with the change that caused them and cleared once done, so that a crash loses neither. */
   notices: z.array(Notice),
@@ -64,9 +65,22 @@ export function isBusy(item: Scheduled, now: number): boolean {
   return item.activeRun !== undefined || isDue(item, now) || isTelling;
 }
 
+/** Its run, unless that only reads its outputs for another layer. */
+export function ownRun({ activeRun }: Pick<Scheduled, "activeRun">): Scheduled["activeRun"] {
+  return activeRun?.outputsOnly ? undefined : activeRun;
+}
+
 /** A request made while the run was under way still stands. */
 export function answered<T extends Scheduled>(item: T, run: Run): T {
   return (item.planRequest?.at ?? 0) > run.createdAt ? item : { ...item, planRequest: undefined };
+}
+
+/** A layer's wish to have an upstream's outputs read at `since` or later. */
+export interface ReadRequest {
+  readonly upstream: LayerRef;
+  readonly since: number;
+  /** A removed layer no longer watches its upstreams, so the request must name it. */
+  readonly removedReader?: LayerRef | undefined;
 }
 
 export interface Decision<T extends Scheduled> {
@@ -76,4 +90,6 @@ export interface Decision<T extends Scheduled> {
   readonly atRest: boolean;
   /** The run that it waits for a slot for, and the item as it should be stored once that run holds the lock. */
   readonly run?: { readonly order: RunOrder; readonly pools: readonly Pool[]; readonly started: T };
+  /** The upstreams whose outputs must be read again. */
+  readonly reads?: readonly ReadRequest[];
 }

@@ -3,7 +3,13 @@ import type { Layer } from "./layer.ts";
 
 /** Why applying this plan could make a second copy of resources that exist, or undefined if there is no such sign. */
 export function stateDoubt(
-  { state, movedFrom, definition, forgottenBy }: Pick<Layer, "state" | "movedFrom" | "definition" | "forgottenBy">,
+  {
+    state,
+    movedFrom,
+    definition,
+    forgottenBy,
+    changedByUpgrade,
+  }: Pick<Layer, "state" | "changedByUpgrade" | "movedFrom" | "definition" | "forgottenBy">,
   plan: Pick<PlanFacts, "hasChanges" | "doubts" | "stateAddress" | "stateIsEmpty">,
 ): string | undefined {
   if (!plan.hasChanges) return undefined;
@@ -17,6 +23,8 @@ export function stateDoubt(
     return `Its state at ${plan.stateAddress} held resources and is now empty. Restore an earlier version of the state.`;
   }
   if (plan.doubts?.length) return plan.doubts.join(" ");
+  if (changedByUpgrade)
+    return "The upgrade changed what this layer reads: Tostada 0.2 left out submodules, Git LFS content and line-end conversion. Check that the plan is what you want.";
   if (movedFrom && plan.stateIsEmpty && definition.stateName === undefined) {
     return (
       `Its state is empty, and it may be ${movedFrom.layer} under a new name, whose resources still exist. ` +

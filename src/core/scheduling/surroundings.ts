@@ -14,6 +14,8 @@ import { exists, type Layer, type Status } from "./layer.ts";
 import { covers, type Pause } from "./pause.ts";
 import { layersRead } from "./upstream-input.ts";
 import type { World } from "./world.ts";
+import { type OutputSource, outputSourcesOf } from "./fresh-outputs.ts";
+import { asKept } from "./removal.ts";
 
 export type Upstream = Layer & { readonly name: string };
 
@@ -40,6 +42,8 @@ export interface Surroundings {
   readonly unreadyUpstream: Upstream | undefined;
   /** An upstream that it reads, whose outputs no run has recorded. It has been given none, which may be untrue. */
   readonly unreadUpstream: string | undefined;
+  /** The layers whose outputs it reads or consumes. */
+  readonly outputSources: readonly OutputSource[];
   readonly pause: Pause | undefined;
   /** Why a window keeps this phase from starting now, and until when. */
   closure(phase: Phase): ReturnType<typeof closureOf>;
@@ -92,6 +96,7 @@ export function surroundings(layer: Layer, world: World): Surroundings {
     unreadUpstream: layersRead(layer.definition).find(
       (id) => !exists(upstreams.get(id)) && !upstreams.get(id)?.outputs,
     ),
+    outputSources: outputSourcesOf(layer.removed ? asKept(layer) : layer, world),
     pause: world.pauses.find((pause) => covers(pause, repository.name, layer.definition)),
     closure: (phase) =>
       closureOf(world.deployment.windows, { repository: repository.name, layer: layer.definition, phase }, world.now),

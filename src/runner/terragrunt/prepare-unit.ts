@@ -2,15 +2,20 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { z } from "zod";
+import { type CodeFile, type Flow, outputFlow } from "../../core/plans/output-uses.ts";
+import type { Outputs } from "../../core/plans/plan.ts";
+import type { JobUpstream } from "../../core/runs/upstreams.ts";
 import { isInside } from "../checkout.ts";
 import type { RunContext } from "../context.ts";
 import { Collector } from "../engine/engine.ts";
 import type { Programs } from "../engine/programs.ts";
 import { RunFailure } from "../failure.ts";
 import { dialectOf } from "./dialect.ts";
-import { writtenDependencies } from "./written-dependencies.ts";
-import { Dependency, skipsOutputs, usesMocks } from "./mocks.ts";
+import { dependencyReads } from "../upstreams/dependency-reads.ts";
+import { mockedDependencies } from "./mocked-dependencies.ts";
+import { Dependency } from "./mocks.ts";
 import { runTerragrunt } from "./terragrunt.ts";
+import { unitFiles } from "./unit-files.ts";
 
 const Hooks = z.record(z.string(), z.object({ commands: z.array(z.string()).nullish() })).nullish();
 const Rendered = z.object({
@@ -26,11 +31,20 @@ export interface UnitFacts {
   readonly mocked: string[];
   readonly applyHooks: boolean;
   readonly source?: string;
+  /** What Terragrunt was told of its dependencies for the plan. */
+  readonly upstreams: JobUpstream[];
 }
 
-/** Readies the checkout for Terragrunt. `inspect` is for after the plan. A plain layer needs neither. */
-export async function prepareUnit(context: RunContext, programs: Programs): Promise<{ inspect(): Promise<UnitFacts> }> {
-  if (!programs.terragrunt) return { inspect: async () => ({ mocked: [], applyHooks: false }) };
+export interface PreparedUnit {
+  /** Where its dependencies' outputs go. Undefined for a plain layer. */
+  readonly flow?: Flow;
+  /** For after the plan. */
+  inspect(): Promise<UnitFacts>;
+}
+
+/** Readies the checkout for Terragrunt. */
+export async function prepareUnit(context: RunContext, programs: Programs): Promise<PreparedUnit> {
+  if (!programs.terragrunt) return { inspect: async () => ({ mocked: [], applyHooks: false, upstreams: [] }) };
   const { job, paths, log } = context;
   if (job.layer.stack !== undefined) {
     const [stdout, stderr] = [log.stream(), log.stream()];
@@ -45,9 +59,10 @@ export async function prepareUnit(context: RunContext, programs: Programs): Prom
   if (!existsSync(join(paths.checkout, job.layer.path))) {
     throw new RunFailure("engine", `The stack in ${job.layer.stack} generates no unit at ${job.layer.path}.`);
   }
-  const written = await writtenDependencies(paths.checkout, job.layer.path);
+  const files = await unitFiles(paths.checkout, job.layer.path);
+  const flow = outputFlow(files, { isTerragrunt: true });
   await shadowUpstreams(context);
-  return { inspect: () => inspect(context, programs, written) };
+  return { flow, inspect: () => inspect(context, programs, files, flow) };
 }
 
 /**
@@ -66,8 +81,10 @@ async function shadowUpstreams({ job, paths }: RunContext): Promise<void> {
   }
 }
 
-async function inspect(context: RunContext, programs: Programs, written: [string, Dependency][]): Promise<UnitFacts> {
+async function inspect(context: RunContext, programs: Programs, files: CodeFile[], flow: Flow): Promise<UnitFacts> {
   const { job, paths } = context;
+  // Rendering may ask for more than the plan did.
+  const upstreams = [...dependencyReads(context).answered.values()];
   const [file, stderr] = [join(paths.scratch, "rendered.json"), new Collector()];
   await runTerragrunt(context, programs, { args: dialectOf(programs).render(file), upstreams: job.upstreams, stderr });
   const { dependency, terraform } = Rendered.parse(JSON.parse(await readFile(file, "utf8")));
@@ -77,21 +94,21 @@ async function inspect(context: RunContext, programs: Programs, written: [string
   };
 
   const rendered = new Map(Object.entries(dependency ?? {}));
-  const mocked = new Set<string>();
-  for (const [name, block] of rendered) {
-    const upstream = job.upstreams.find(({ path }) => path === unitAt(block.config_path ?? ""));
-    if (usesMocks(block, upstream?.outputs ?? {})) mocked.add(name);
-  }
-  for (const [name, block] of written.filter(([label]) => !rendered.has(label))) {
-    const reads = job.layer.reads.filter((read) => read.via === "dependency" && read.name === name);
-    const upstreams = job.upstreams.filter(({ id }) => reads.some((read) => read.layer === id));
-    const outputs = skipsOutputs(block) ? [{}] : upstreams.map((upstream) => upstream.outputs);
-    if (outputs.some((real) => usesMocks(block, real))) mocked.add(name);
-  }
-  // The last net: Terragrunt's own warning. While rendering, it also warns of mocks that a plan is not allowed.
+  const given = (label: string, configPath: string | undefined): Outputs[] => {
+    const ids = job.layer.reads
+      .filter(({ via, name }) => via === "dependency" && name === label)
+      .map(({ layer }) => layer);
+    const isLayer = (id: string): boolean => job.upstreams.some((upstream) => upstream.id === id);
+    const isMeant = ({ id, path }: JobUpstream): boolean =>
+      configPath !== undefined ? path === unitAt(configPath) : ids.length > 0 ? ids.includes(id) : !isLayer(id);
+    return upstreams.filter(isMeant).map(({ outputs }) => outputs);
+  };
+  const mocked = mockedDependencies({ files, flow, rendered, given });
+  // The last net: Terragrunt's own warning, for a unit that it really asked about and no block here accounts for.
   const known = [...rendered.values()].map((block) => unitAt(block.config_path ?? ""));
+  const isUnexplained = (unit: string): boolean => !known.includes(unit) && upstreams.some(({ path }) => path === unit);
   const warned = [...stderr.text.matchAll(MOCK_WARNING)].map(([, file]) => unitAt(file ?? ""));
-  const names = mocked.size > 0 ? mocked : new Set(warned.filter((unit) => !known.includes(unit)));
+  const names = mocked.length > 0 ? mocked : new Set(warned.filter(isUnexplained));
 
   const hooks = [terraform?.before_hook, terraform?.after_hook, terraform?.error_hook].flatMap((kind) =>
     Object.values(kind ?? {}),
@@ -102,6 +119,7 @@ async function inspect(context: RunContext, programs: Programs, written: [string
       .slice(0, 200)
       .map((name) => name.slice(0, 200)),
     applyHooks: hooks.some(({ commands }) => commands?.includes("apply")),
+    upstreams,
     source: terraform?.source ?? undefined,
   };
 }

@@ -1,14 +1,14 @@
-import { dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
 import type { Job } from "../../core/runs/protocol.ts";
 import type { RunContext } from "../context.ts";
 import { diagnose } from "../engine/diagnosis.ts";
 import { Collector, Engine } from "../engine/engine.ts";
-import { printOutputs } from "../engine/outputs.ts";
 import type { Programs } from "../engine/programs.ts";
 import { RunFailure } from "../failure.ts";
 import { credentialsIn } from "../masking/task-secrets.ts";
 import type { TextSink } from "../task/run-log.ts";
 import type { Exit } from "../task/supervisor.ts";
+import { answerForDependency, unitAt } from "../upstreams/dependency-reads.ts";
 import { dialectOf } from "./dialect.ts";
 import { type EngineAnswer, type EngineCall, openRelay } from "./relay.ts";
 
@@ -72,25 +72,17 @@ async function answer(
   invocation: Invocation,
   call: EngineCall,
 ): Promise<EngineAnswer> {
-  const { job, paths, masker, log } = context;
+  const { job, masker } = context;
   const [command] = call.args;
   // Terragrunt may have assumed a role.
   masker.addSecrets(credentialsIn(call.env));
 
   const asksVersion = /^-*version$/.test(command ?? "");
-  const owner = unitOf(relative(paths.checkout, call.cwd));
-  if (owner !== undefined && owner !== job.layer.path && !asksVersion) {
-    if (command !== "output") return { code: 0 };
-    const upstream = invocation.upstreams.find(({ path }) => path === owner);
-    if (!upstream)
-      log.note(`${owner} is not among the layers that this one is known to read, so it has no outputs here.`);
-    return { code: 0, stdout: printOutputs(upstream?.outputs ?? {}) };
-  }
-  if (owner === undefined && command === "output") {
-    return { code: 1, stderr: `Tostada cannot tell whose outputs are wanted in ${call.cwd}. Remove download_dir.\n` };
-  }
-
   const engine = new Engine(context, programs, call.cwd, call.env);
+  const unit = unitAt(context, call.cwd);
+  if (unit !== job.layer.path && !asksVersion)
+    return answerForDependency(engine, call.args, unit, invocation.upstreams);
+
   const intercepted = invocation.intercept?.(engine, call.args);
   if (intercepted) return intercepted;
   const known = versionAnswers.get(call.args.join(" "));
@@ -100,11 +92,4 @@ async function answer(
   const answered = { code: code ?? 1, stdout: stdout.text };
   if (code === 0 && asksVersion) versionAnswers.set(call.args.join(" "), answered);
   return answered;
-}
-
-/** The unit whose cache holds this directory. */
-function unitOf(directory: string): string | undefined {
-  const parts = directory.split("/");
-  const cache = parts.indexOf(".terragrunt-cache");
-  return cache === -1 ? undefined : parts.slice(0, cache).join("/") || ".";
 }

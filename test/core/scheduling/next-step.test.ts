@@ -263,7 +263,7 @@ describe("upstreams", () => {
       "hold a reader while their outputs are unread, even in mode never",
       approved(planned(reader, {}, unread)),
       unread,
-      "upstream-unapplied",
+      "upstream-reading",
     ],
     ["hold no apply with an override", overriding(ready, "upstream"), over(waiting), "apply"],
     [

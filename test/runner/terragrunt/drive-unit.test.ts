@@ -79,7 +79,7 @@ describe("a Terragrunt unit", () => {
     expect(report).toMatchObject({ outcome: "failed", message: expect.stringContaining("-target is not allowed") });
   });
 
-  it("reports each dependency whose mocks it can see, and such a plan is never applied", async () => {
+  it("reports each dependency whose mocks it uses for outputs to come, and such a plan is never applied", async () => {
     const merge = (strategy: string) => `mock_outputs_merge_strategy_with_state = "${strategy}"\n`;
     const real = outputsOf({ a: 1, map: { x: 1 } });
     const layer = unit(
@@ -94,12 +94,19 @@ describe("a Terragrunt unit", () => {
           dependency("real", "mock_outputs = { a = 0, b = 0 }"),
           dependency("deep", `${merge("deep_map_only")}mock_outputs = { map = { y = 0 } }`),
           dependency("skipped", "skip_outputs = true\nmock_outputs = { a = 0 }"),
+          dependency("unused", `${merge("shallow")}mock_outputs = { a = 0, b = 0 }`),
+          dependency("planned", `skip_outputs = get_terraform_command() == "plan"\nmock_outputs = { a = 0 }`),
+          `inputs = { all = [
+            dependency.empty.outputs.a, dependency.real.outputs.a, dependency.deep.outputs.map,
+            dependency.skipped.outputs.a, dependency.unused.outputs.a, dependency.planned.outputs.a,
+            local.shared.dependency.indirect.outputs.b, local.shared.dependency.whole.outputs.a,
+          ] }`,
         ].join(""),
       },
-      { empty: {}, real, deep: real, skipped: real, indirect: real, whole: real },
+      { empty: {}, real, deep: real, skipped: real, indirect: real, whole: real, unused: real, planned: real },
     );
     const planned = await layer.plan();
-    expect(planned.report.mocked, planned.log).toEqual(["deep", "empty", "indirect", "skipped"]);
+    expect(planned.report.mocked, planned.log).toEqual(["deep", "empty", "indirect", "planned"]);
     expect((await layer.apply(planned)).report).toMatchObject({
       message: expect.stringContaining("mock outputs"),
       mayHaveChanged: false,

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { type Dependency, usesMocks } from "../../../src/runner/terragrunt/mocks.ts";
+import { type Dependency, placeholdersOf } from "../../../src/runner/terragrunt/mocks.ts";
 
 const real = { a: { json: '{"x":1}', type: null, sensitive: false } };
 const shallow = { mock_outputs_merge_strategy_with_state: "shallow" };
@@ -17,11 +17,17 @@ it.each<[string, Dependency, boolean]>([
     { ...shallow, mock_outputs: { b: 0 }, mock_outputs_allowed_terraform_commands: ["validate"] },
     false,
   ],
-  ["a disabled dependency", { enabled: false, mock_outputs: { a: 0 } }, true],
+  ["a disabled dependency's mocks are constants", { enabled: false, mock_outputs: { a: 0 } }, false],
+  ["so are those of skipped outputs", { skip: true, mock_outputs: { a: 0 } }, false],
+  [
+    "unless an apply may not have them",
+    { skip: true, mock_outputs: { a: 0 }, mock_outputs_allowed_terraform_commands: ["plan"] },
+    true,
+  ],
   [
     "skipped outputs that are mocked only to validate",
     { skip: true, mock_outputs_allowed_terraform_commands: ["validate"] },
     false,
   ],
   ["skipped outputs with no mocks", { skip: true, mock_outputs: null }, false],
-])("%s", (_, dependency, mocked) => expect(usesMocks(dependency, real)).toBe(mocked));
+])("%s", (_, dependency, mocked) => expect(placeholdersOf(dependency, real).length > 0).toBe(mocked));

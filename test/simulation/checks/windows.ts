@@ -35,7 +35,7 @@ export function checkWindows(system: System): void {
   dynamo.observers.push((item, before) => {
     if (item?.reasonCode?.S === "window-closed" && before?.reasonCode.S !== "window-closed")
       scheduler.count("applies that a window holds");
-    if (item?.activeRun?.M.phase.S !== "plan" || before?.activeRun) return;
+    if (item?.activeRun?.M.phase.S !== "plan" || item.activeRun.M.outputsOnly || before?.activeRun) return;
     // The dispatch that starts it may have decided a minute ago.
     const isDenied = isDeniedSince(scheduler.now - MINUTE, "plan", item.definition.M.id.S);
     if (isDenied && !overriddenFor.has(Number(item.pullRequest?.N ?? 0)))

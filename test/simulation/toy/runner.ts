@@ -66,6 +66,9 @@ export class Runner {
     if (!layer) return failed("engine", "Error: No configuration files");
     await this.work();
     if (scheduler.strikes("failPlan", runId)) return failed("transient", "A download failed.");
+    const stateAddress = `s3://states/${layer.state}`;
+    if (job.outputsOnly)
+      return { outcome: "read", stateAddress, outputs: asOutputs(engine.state(layer.state).outputs) };
 
     const made = engine.plan(
       layer,
@@ -92,7 +95,7 @@ export class Runner {
     return {
       outcome: "planned",
       engineVersion: "1.0.0",
-      stateAddress: `s3://states/${layer.state}`,
+      stateAddress,
       outputs,
       mocked: made.mocked,
       lock: engine.locks?.get(layer.state),
