@@ -68,11 +68,6 @@ export type LayerDefinition = z.infer<typeof LayerDefinition>;
 export interface DiscoveredLayer extends LayerDefinition {
   /** Every file of the tree that the layer reads, sorted. */
   readonly inputs: readonly string[];
-  /**
-   * More files that its runner's checkout must hold, though they do not shape its plan: the other templates of its
-   * stack, and the code of upstream units that are not layers. Absent when there are none.
-   */
-  readonly extraFiles?: readonly string[];
   /** Of its `provides` in `tostada.yaml`. */
   readonly providesLine?: number;
 }

@@ -96,7 +96,6 @@ export class DependencyEdges {
       // Terragrunt still reads a unit that Tostada does not run, and what that unit follows still comes first.
       if (passed.has(real)) return [];
       passed.add(real);
-      for (const file of unit.findings.inputs) findings.extraFiles.add(file);
       for (const file of unit.findings.emptySubmodules) this.survey.watcher.file(findings, file);
       for (const file of unit.findings.inputs) if (this.survey.checkout.missing.has(file)) findings.inputs.add(file);
       return unit.dependencies.flatMap((next) =>

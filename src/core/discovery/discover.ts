@@ -95,11 +95,7 @@ async function catalogueOf(
   const counter = (step: Progress["step"]): ((draft: Draft, total: number) => void) => {
     let done = 0;
     return ({ findings, fuel }, total) => {
-      checkLimit(
-        (spent.inputs += findings.inputs.size + findings.extraFiles.size),
-        LIMITS.inputs,
-        "inputs of all layers",
-      );
+      checkLimit((spent.inputs += findings.inputs.size), LIMITS.inputs, "inputs of all layers");
       checkLimit((spent.steps += Fuel.STEPS - Math.max(fuel.steps, 0)), LIMITS.evaluationSteps, "steps of evaluation");
       onProgress?.({ step, done: ++done, total });
     };
@@ -133,8 +129,7 @@ function definitionOf(
   contracts: Contracts | undefined,
   stateName: string | undefined,
 ): DiscoveredLayer {
-  const { inputs, extraFiles, floating, broken } = draft.findings;
-  const extra = [...extraFiles].filter((file) => !inputs.has(file));
+  const { inputs, floating, broken } = draft.findings;
   return {
     id,
     path,
@@ -155,7 +150,6 @@ function definitionOf(
     ...(contracts?.provides && { provides: contracts.provides, providesLine: settings.provides?.problem("").line }),
     ...(contracts?.consumes && { consumes: contracts.consumes, onlyConsumed: onlyConsumed(edges) }),
     inputs: [...inputs].toSorted(),
-    ...(extra.length > 0 && { extraFiles: extra.toSorted() }),
   };
 }
 

@@ -5,7 +5,6 @@ import { faultOf, type Source } from "./source.ts";
 /** What following some code turned up. */
 export class Findings {
   readonly inputs = new Set<string>();
-  readonly extraFiles = new Set<string>();
   /** Submodules that were not fetched, and that a path leads into. */
   readonly emptySubmodules = new Set<string>();
   readonly problems: Problem[] = [];
@@ -27,7 +26,6 @@ export class Findings {
 
   add(other: Findings): void {
     for (const path of other.inputs) this.inputs.add(path);
-    for (const path of other.extraFiles) this.extraFiles.add(path);
     for (const path of other.emptySubmodules) this.emptySubmodules.add(path);
     for (const problem of other.problems) this.problems.push(problem);
     for (const problem of other.missing) this.missing.push(problem);

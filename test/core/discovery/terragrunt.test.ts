@@ -167,7 +167,7 @@ describe("a unit's edges", () => {
       ids: ["a", "c"],
       notes: ["b/terragrunt.hcl:1: b is not a layer: `exclude` applies to it"],
     });
-    expect(layer("a")).toMatchObject({ dependsOn: ["c"], reads: [], extraFiles: ["b/terragrunt.hcl"] });
+    expect(layer("a")).toMatchObject({ dependsOn: ["c"], reads: [] });
   });
 });
 
@@ -292,7 +292,7 @@ describe("stacks", () => {
   it("give the units that Terragrunt generates", async () => {
     const { ids, edges, layer, problems } = await discovered(STACKS);
     expect({ edges, problems }).toEqual({ edges: [`${APP} < ${DB}`], problems: [] });
-    expect(layer(APP)).toMatchObject({ stack: "prod", extraFiles: ["units/db/terragrunt.hcl"] });
+    expect(layer(APP)).toMatchObject({ stack: "prod" });
 
     const repository = gitRepository();
     onTestFinished(repository.remove);

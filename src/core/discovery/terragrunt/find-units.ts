@@ -55,7 +55,6 @@ export async function findUnits(survey: Survey, onUnit: (unit: Unit, total: numb
           file ? draftUnit(seen, declared.path, file, declared.values) : guessUnit(seen, stack, declared),
         );
         for (const findings of declared.findings) unit.findings.add(findings);
-        for (const path of whole.inputs) unit.findings.extraFiles.add(path);
         for (const path of lacked) unit.findings.inputs.add(path);
         const isReplaced = ({ name }: Dependency): boolean =>
           name !== undefined && declared.dependencies.some((added) => added.name === name);

@@ -135,10 +135,7 @@ function findInParents(
       new Failure(problemAt(place, `no parent directory holds ${shown(name)}; correct the name, or commit the file`))
     );
   }
-  const { kind, path } = survey.watcher.file(findings, found);
-  const [anyFile] = kind === "directory" ? survey.watcher.filesUnder(path) : [];
-  // Git has no empty directories, so one file stands in for the directory's being there.
-  if (anyFile !== undefined) findings.extraFiles.add(anyFile);
+  survey.watcher.file(findings, found);
   return absolute(found);
 }
 
