@@ -138,3 +138,8 @@ describe("sources that can change with no commit", () => {
     expect(layer("a").floating).toEqual(expected && [{ ...expected, file: "a/main.tf", line: 2 }]);
   });
 });
+
+it("watches a script that a unit runs in the engine's place", async () => {
+  const files = { "app/terragrunt.hcl": 'terraform_binary = "${get_repo_root()}/shared/it"', "shared/it": "" };
+  expect((await discovered(files)).outside("app")).toEqual(["shared/it"]);
+});

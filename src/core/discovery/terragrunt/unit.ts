@@ -78,6 +78,7 @@ export function draftUnit(survey: Survey, path: string, file: string, values?: V
   const dependencies = dependenciesOf(reader, config);
   const configured = backendSettings(survey, findings, fuel, given);
   const required = requiredByConfig(config);
+  reader.files.mention(required.binary ?? null, bases, false);
   const ofCode = sources.isGuess || walks.length > 1 ? [] : (walks[0]?.constraints() ?? []);
   const anyWalk = (): ModuleWalk =>
     walks[0] ??
