@@ -5,8 +5,10 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { create } from "tar";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { commitOf } from "../../src/adapters/git/make-commit.ts";
 import { gitRemote } from "../../src/adapters/git/remote.ts";
 import type { Tree } from "../../src/core/git/tree.ts";
+import { stateDoubt } from "../../src/core/scheduling/state-doubt.ts";
 import { listenOnLoopback } from "../../src/local/aws/loopback-server.ts";
 import { gitProgram } from "../../src/local/git-host/git-program.ts";
 import { answerSmartHttp } from "../../src/local/git-host/smart-http.ts";
@@ -229,11 +231,11 @@ describe("a saved plan", () => {
 });
 
 describe("after an upgrade from 0.2.0", () => {
-  function tarOf(code: string): Buffer[] {
+  function tarOf(files: Record<string, string>): Buffer[] {
     const cwd = runner.scratch();
     mkdirSync(join(cwd, "app"));
-    writeFileSync(join(cwd, "app/main.tf"), code);
-    return [create({ cwd, gzip: true, sync: true }, ["app/main.tf"]).read() as Buffer];
+    for (const [path, text] of Object.entries(files)) writeFileSync(join(cwd, path), text);
+    return [create({ cwd, gzip: true, sync: true }, Object.keys(files)).read() as Buffer];
   }
 
   it("runs its snapshot in the former directory, and doubts the changes that come of the new one", async () => {
@@ -241,7 +243,7 @@ describe("after an upgrade from 0.2.0", () => {
       resource "terraform_data" "path" { triggers_replace = path.cwd }
       resource "terraform_data" "name" { input = "app-\${basename(abspath(".."))}" }
       resource "terraform_data" "shop" { input = "checkout-v1" }`;
-    const released = runner.layer(tarOf(code), { job: { clone: undefined, repository: "upgraded" } });
+    const released = runner.layer(tarOf({ "app/main.tf": code }), { job: { clone: undefined, repository: "upgraded" } });
     const planned = await released.plan();
     expect(planned.text("plan-text")).toContain("app-checkout");
     expect(planned.report.doubts).toBeUndefined();
@@ -252,5 +254,34 @@ describe("after an upgrade from 0.2.0", () => {
     expect((await today.plan()).report.doubts).toEqual([
       expect.stringMatching(/^terraform_data.name, terraform_data.path would change because/),
     ]);
+  });
+
+  it("gives Terragrunt the repository's name and commit, and holds a state that moves with the name", async () => {
+    const states = runner.scratch();
+    const files = (word: string) => ({
+      "app/main.tf": `variable "word" {}\nresource "terraform_data" "a" { input = var.word }`,
+      "app/terragrunt.hcl": `
+        remote_state {
+          backend  = "local"
+          generate = { path = "backend.tf", if_exists = "overwrite" }
+          config   = { path = "${states}/\${basename(get_repo_root())}/app.tfstate" }
+        }
+        inputs = { word = ${word} }`,
+    });
+    const options = { layer: { engine: "terragrunt" }, job: { localState: true } } as const;
+    const before = await runner.layer(tarOf(files('"hello"')), options).plan({ job: { clone: undefined } });
+    expect(before.report.stateAddress, before.log).toContain("/checkout/app.tfstate");
+
+    const asked = files('run_cmd("--terragrunt-quiet", "git", "rev-parse", "HEAD")');
+    const own = treeWith({ ...asked, "docs/root.hcl": { linkTo: "/" }, people: "" });
+    const missing = new Map([["people", "Its host answered 404."]]);
+    const tree = { ...own, files: new Map(own.files).set("people", "submodule"), missing };
+    const after = await runner.layer(await packsOfTree(tree), options).plan();
+    expect(after.report.stateAddress, after.log).toContain("/infra/app.tfstate");
+    expect(after.text("plan-text")).toContain(commitOf(tree).id);
+
+    const state = { address: before.report.stateAddress, hasResources: true };
+    const plan = { hasChanges: true, stateAddress: after.report.stateAddress, stateIsEmpty: true };
+    expect(stateDoubt({ state, definition: after.job.layer }, plan)).toMatch(/is now looked for at/);
   });
 });

@@ -21,7 +21,8 @@ const Event = z.object({
 
 const LACKS_OBJECT = /\b[0-9a-f]{40}\b|\bbad (object|file)\b/;
 const READS_TAGS = /^(describe|tag|show-ref|for-each-ref|name-rev)$/;
-const NAMES_TAGS = /^--(tags|all|decorate)\b|%[dD]|%\((describe|decorate)/;
+const LISTS_COMMITS = /^(log|show|rev-list|rev-parse)$/;
+const NAMES_TAGS = /^--(tags|all|decorate)\b|^--(format|pretty)=.*%([dD]|\((describe|decorate))/;
 const NO_OLD_FILES = "A run has the history without the files of earlier commits. Pass the answer in as a variable.";
 
 const traceFile = ({ scratch }: WorkPaths): string => join(scratch, "git-trace");
@@ -49,7 +50,7 @@ export async function unansweredQuestion(paths: WorkPaths, { repositories }: Lay
     const repository = repositories.find(({ path }) => join(paths.checkout, path) === worktree);
     if (!repository) continue;
     const { path, noHistory, hasTags } = repository;
-    const asksTags = READS_TAGS.test(name) || (name !== "status" && argv.some((arg) => NAMES_TAGS.test(arg)));
+    const asksTags = READS_TAGS.test(name) || (LISTS_COMMITS.test(name) && argv.some((arg) => NAMES_TAGS.test(arg)));
     // Where there is no tag, `describe` gives the same answer however far it gets.
     if (!(noHistory && hasTags && asksTags) && !(lacksObject && name !== "describe")) continue;
     const asked = `\`git ${argv.slice(1).join(" ").slice(0, 200)}\`${path && ` in ${path}`}`;
