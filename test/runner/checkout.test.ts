@@ -243,7 +243,9 @@ describe("after an upgrade from 0.2.0", () => {
       resource "terraform_data" "path" { triggers_replace = path.cwd }
       resource "terraform_data" "name" { input = "app-\${basename(abspath(".."))}" }
       resource "terraform_data" "shop" { input = "checkout-v1" }`;
-    const released = runner.layer(tarOf({ "app/main.tf": code }), { job: { clone: undefined, repository: "upgraded" } });
+    const released = runner.layer(tarOf({ "app/main.tf": code }), {
+      job: { clone: undefined, repository: "upgraded" },
+    });
     const planned = await released.plan();
     expect(planned.text("plan-text")).toContain("app-checkout");
     expect(planned.report.doubts).toBeUndefined();

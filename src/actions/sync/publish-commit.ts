@@ -4,6 +4,8 @@ import { placeOf } from "../../core/promotion/stages.ts";
 import { type LayerRef, upstreamsOf } from "../../core/scheduling/layer-name.ts";
 import { digest } from "../../core/digest.ts";
 import type { Target } from "../../core/events.ts";
+import { awaitedPaths } from "../../core/git/cloned-tree.ts";
+import type { Tree } from "../../core/git/tree.ts";
 import { objectKeys } from "../../core/runs/object-keys.ts";
 import type { Branch, CatalogueEntry, StoredCatalogue } from "../../core/scheduling/branch.ts";
 import { CODE_CHANGED, isPlanned, type Layer, newLayer, type Review } from "../../core/scheduling/layer.ts";
@@ -19,6 +21,7 @@ import { markRemoved } from "./mark-removed.ts";
 import { type FoundLayer, moveFinder, readLayers, readPublished } from "./read-layers.ts";
 import { SNAPSHOT_FORMAT, snapshotPeriod, storeSnapshot } from "./snapshot.ts";
 import { strayReadsOf } from "./stray-reads.ts";
+import { isChangedByUpgrade, stillUnseen } from "./upgraded-checkout.ts";
 import { watch } from "./watch.ts";
 
 const MOST_PROBLEMS = 50;
@@ -27,8 +30,9 @@ const MOST_REVIEWS = 50;
 /** The reviews that merged pull requests bring, by layer, oldest first. */
 export type Reviews = ReadonlyMap<string, readonly Omit<Review, "sequence">[]>;
 
-export function stampOf({ deployment, now }: Sync, commit: string): string {
-  return digest([commit, deployment, SNAPSHOT_FORMAT, snapshotPeriod(now())]);
+/** A tree that still lacks files has another stamp than its commit alone, so each sync tries it again. */
+export function stampOf({ deployment, now }: Sync, commit: string, tree?: Tree): string {
+  return digest([commit, deployment, SNAPSHOT_FORMAT, snapshotPeriod(now()), ...(tree ? awaitedPaths(tree) : [])]);
 }
 
 /** Reads the branch's head and writes the layers that differ. They become due together, by the last write. */
@@ -39,7 +43,7 @@ export async function publishCommit(sync: Sync, branch: Branch, reviews: Reviews
   const { catalogue, layers } = await readLayers(sync, tree);
   const read: Branch = {
     ...branch,
-    seen: { commit, stamp: stampOf(sync, commit), usable: !catalogue.unusable },
+    seen: { commit, stamp: stampOf(sync, commit, tree), usable: !catalogue.unusable },
     problems: catalogue.problems.slice(0, MOST_PROBLEMS),
     error: undefined,
   };
@@ -110,6 +114,7 @@ export async function publishCommit(sync: Sync, branch: Branch, reviews: Reviews
         ...(isRecoded && !layer.activeRun && CODE_CHANGED),
         ...(isRecoded && { cancelledBy: undefined, changedIn: sequence, proofs: proofsBefore(layer, sequence) }),
         ...(isRecoded && { unplannedSince: isPlanned(layer) ? sequence : (layer.unplannedSince ?? layer.changedIn) }),
+        ...((isRecoded || !held) && isChangedByUpgrade(branch, { commit, tree }, found) && { changedByUpgrade: true }),
         ...((isRecoded || !held) && { correlationId: sync.correlationId }),
       };
       const brought = (reviews.get(definition.id) ?? []).map((review) => ({ ...review, sequence }));
@@ -126,7 +131,7 @@ export async function publishCommit(sync: Sync, branch: Branch, reviews: Reviews
   const done = await saveBranch(sync, {
     ...read,
     unfinished: false,
-    published: { sequence, commit, deployment, catalogue: catalogueKey, snapshot },
+    published: { sequence, commit, deployment, catalogue: catalogueKey, snapshot, unseen: stillUnseen(branch, tree) },
   });
   const ids = [...touched.map(({ definition }) => definition.id), ...gone];
   await bus.publish(workChanged(ids.map((layer): Target => ({ repository: name, layer }))));

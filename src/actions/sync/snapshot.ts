@@ -5,6 +5,7 @@ import type { Repository } from "../../core/config/deployment.ts";
 import { digest, sha256 } from "../../core/digest.ts";
 import type { DiscoveredLayer } from "../../core/discovery/catalogue.ts";
 import { asksHistory } from "../../core/git/asks-history.ts";
+import { withinLfsLimits } from "../../core/git/lfs-budget.ts";
 import type { Layout } from "../../core/git/snapshot-format.ts";
 import type { GitObject, Tree } from "../../core/git/tree.ts";
 import { objectKeys } from "../../core/runs/object-keys.ts";
@@ -57,7 +58,7 @@ export async function storeSnapshot(bucket: Bucket, source: SnapshotSource): Pro
   const [base, own] = await Promise.all([openBatches(bucket, ofBase), openBatches(bucket, added)]);
 
   const withHistory = repository.checkout?.history ?? (await needsHistory(source, [...base, ...own]));
-  const { layout, objects } = await gather(tree, withHistory);
+  const { layout, objects } = await gather(withinLfsLimits(tree, source.layers), withHistory);
   const { batches, left } = reuse(objects.keys(), base, own);
   const fresh = [...objects].filter(([id]) => left.has(id));
   if (fresh.length > 0) batches.push(await storeBatch(bucket, keyFor, fresh));

@@ -1,8 +1,11 @@
 import { contractsBrokenBy } from "../contracts/consumers.ts";
+import { despiteLostLfsFiles } from "../../adapters/git/lfs-downloads.ts";
 import type { HostPullRequest } from "../../adapters/host.ts";
 import { logger } from "../../adapters/logger.ts";
 import { matchesLayer } from "../../core/config/layer-glob.ts";
 import { digest } from "../../core/digest.ts";
+import { awaitedPaths } from "../../core/git/cloned-tree.ts";
+import type { Tree } from "../../core/git/tree.ts";
 import type { Problem } from "../../core/problem.ts";
 import { clip } from "../../core/reports/clip.ts";
 import type { Branch, CatalogueEntry } from "../../core/scheduling/branch.ts";
@@ -28,6 +31,8 @@ interface Reading {
   readonly refusal?: Unplanned;
   readonly problems?: Problem[];
   readonly changesContracts?: true | undefined;
+  /** It lacks files that may be there at the next attempt. */
+  readonly awaitsFiles?: boolean;
 }
 
 const termsOf = (known: PullRequest | undefined, { isDraft, title }: HostPullRequest): string =>
@@ -50,11 +55,14 @@ export async function syncPullRequest(sync: Sync, branch: Branch, found: HostPul
     await saveBranch(sync, { ...branch, openPullRequests: [...branch.openPullRequests, number] });
   }
 
-  const reading = await read(sync, branch, seen.commit, found, known).catch((error: unknown): Reading => {
-    logger.error("Could not read a pull request", { ...key, error: shortMessage(error) });
-    return { head: found.head, refusal: { kind: "error", message: shortMessage(error) } };
-  });
+  const reading = await despiteLostLfsFiles(() => read(sync, branch, seen.commit, found, known)).catch(
+    (error: unknown): Reading => {
+      logger.error("Could not read a pull request", { ...key, error: shortMessage(error) });
+      return { head: found.head, refusal: { kind: "error", message: shortMessage(error) } };
+    },
+  );
   const { head, previews = [], snapshot, refusal, problems = [], changesContracts } = reading;
+  const stamp = reading.awaitsFiles ? "awaits files" : seen.stamp;
   const sequence = (known?.sequence ?? 0) + 1;
   // Most moves of the base change nothing for a pull request. Hosts allow few writes, so its comment then stays as it is.
   const terms = termsOf(known, found);
@@ -63,7 +71,7 @@ export async function syncPullRequest(sync: Sync, branch: Branch, found: HostPul
   if (known?.state === "open" && known.stamp && known.outcome === outcome) {
     await table.pullRequests.update(
       key,
-      (held) => held && { ...held, ...caption, stamp: seen.stamp, terms, snapshot, changesContracts },
+      (held) => held && { ...held, ...caption, stamp, terms, snapshot, changesContracts },
     );
     return;
   }
@@ -76,7 +84,7 @@ export async function syncPullRequest(sync: Sync, branch: Branch, found: HostPul
     state: "open",
     head,
     base: seen.commit,
-    stamp: seen.stamp,
+    stamp,
     terms,
     alsoPlan: held?.alsoPlan,
     mergeGroups: held?.mergeGroups,
@@ -107,7 +115,8 @@ async function read(
     return { head, refusal: { kind: "conflict", paths: merge.conflicts.slice(0, MOST_LISTED) } };
 
   const { catalogue, layers } = await readLayers(sync, merge.merged);
-  if (catalogue.unusable) return { head, problems: [...catalogue.problems] };
+  const awaitsFiles = awaitedPaths(merge.merged).some((path) => !isMissingAlike(merge.baseTree, merge.merged, path));
+  if (catalogue.unusable) return { head, awaitsFiles, problems: [...catalogue.problems] };
   const isKnown = (problem: Problem): boolean =>
     branch.problems.some(({ file, message }) => file === problem.file && message === problem.message);
 
@@ -123,7 +132,7 @@ async function read(
     (layer) => !affected.has(layer) && known?.alsoPlan?.some((glob) => matchesLayer(glob, layer.definition)),
   );
   const shown = [...affected, ...requested];
-  if (shown.length === 0) return { head, problems, changesContracts, previews: gone.map(removal) };
+  if (shown.length === 0) return { head, awaitsFiles, problems, changesContracts, previews: gone.map(removal) };
 
   const old = ({ definition }: FoundLayer): string | undefined => before.get(definition.id)?.codeHash;
   const recoded = shown.filter((layer) => old(layer) !== layer.codeHash);
@@ -157,7 +166,7 @@ async function read(
   }));
   // With no snapshot, no earlier sync of this head came as far as this.
   const admitted = await admit(sync, { ...found, head }, previews, known?.head !== head || !known.snapshot);
-  return { head, problems, changesContracts, snapshot, previews: [...admitted, ...gone.map(removal)] };
+  return { head, awaitsFiles, problems, changesContracts, snapshot, previews: [...admitted, ...gone.map(removal)] };
 }
 
 function removal({ definition, codeHash }: CatalogueEntry): WantedPreview {
@@ -178,4 +187,9 @@ function affectedBy(
   );
   for (const { definition } of affected) for (const reader of readers.get(definition.id) ?? []) affected.add(reader);
   return affected;
+}
+
+/** What the base lacks too is tried again by the branch's sync, which wakes the pull requests when it arrives. */
+function isMissingAlike(base: Tree, merged: Tree, path: string): boolean {
+  return base.missing?.has(path) === true && base.blobId(path) === merged.blobId(path);
 }
