@@ -24,6 +24,7 @@ export async function drive<Result>(
         : clock.during(command === "force-unlock" ? "unlock" : command, () => steps.main(...given)),
   };
   if (programs.terragrunt) return driveUnit(context, programs, upstreams, timed);
-  const engine = new Engine(context, programs, join(context.paths.checkout, context.job.layer.path), programs.env);
+  const cwd = join(context.paths.checkout, context.job.layer.path);
+  const engine = new Engine(context, programs, cwd, programs.env, { variables });
   return timed.main(engine, [], await timed.init(engine, []));
 }

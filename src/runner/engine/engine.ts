@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
 import { z } from "zod";
+import { argumentsNamed } from "../../core/engines/flags.ts";
 import { isAtLeast } from "../../core/engines/version.ts";
+import { shellWords } from "../../core/importing/shell-words.ts";
 import type { RunContext } from "../context.ts";
 import { RunFailure } from "../failure.ts";
 import type { StateHome } from "../state/backend.ts";
@@ -53,6 +55,11 @@ export class Engine {
     return varFileArgs(this.context);
   }
 
+  /** Those that the task's environment gives to `plan` alone. They come before all others. */
+  get variablesOfTask(): string[] {
+    return argumentsNamed(shellWords(this.programs.env.TF_CLI_ARGS_plan ?? "") ?? [], "var", "var-file");
+  }
+
   /** OpenTofu evaluates variables in backends, module sources and encryption. Terraform does in module sources. */
   get readsVariablesEarly(): boolean {
     return this.isAtLeast(this.programs.name === "tofu" ? "1.8.0" : "1.15.0");
@@ -61,7 +68,8 @@ export class Engine {
   /** What a command other than `plan` and `apply` needs for that. */
   earlyVarArgs(command: string): readonly string[] {
     const takesThem = this.programs.name === "tofu" || TERRAFORM_LOADS_MODULES.has(command);
-    return this.readsVariablesEarly && takesThem ? (this.carried.variables ?? this.varFileArgs) : [];
+    if (!this.readsVariablesEarly || !takesThem) return [];
+    return [...this.variablesOfTask, ...(this.carried.variables ?? this.varFileArgs)];
   }
 
   /** A command such as `state list`, without colour and with the variables that it needs. */

@@ -8,7 +8,7 @@ import type { Engine } from "./engine.ts";
 const SHAPES = {
   variable: { labels: 1 },
   dependency: { labels: 1 },
-  terraform: { labels: 0, nested: { encryption: { labels: 0 } } },
+  terraform: { labels: 0, nested: { encryption: { labels: 0 }, backend: { labels: 1 }, cloud: { labels: 0 } } },
 };
 
 /** A file that cannot be read has no blocks here: saying what is wrong with it is the engine's job. */
@@ -36,6 +36,14 @@ export async function ephemeralVariables(engine: Engine): Promise<string[]> {
 export async function encryptsState(engine: Engine): Promise<boolean> {
   if (engine.env.TF_ENCRYPTION) return true;
   return (await rootBlocks(engine, "terraform")).some((block) => blocksOf(block, "encryption").length > 0);
+}
+
+/** The type of each `backend` and `cloud` block, overridden or not. */
+export async function declaredBackends(engine: Engine): Promise<string[]> {
+  const inner = (await rootBlocks(engine, "terraform")).flatMap(({ blocks }) => blocks);
+  return inner
+    .filter(({ type }) => type === "backend" || type === "cloud")
+    .map(({ type, labels }) => labels[0] ?? type);
 }
 
 /** Goes by the bare words, so that no way to write the block, and no fault in a parser, can hide one. */

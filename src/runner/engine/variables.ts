@@ -14,10 +14,10 @@ export const PlannedVariables = z.object({
 });
 export type PlannedVariables = z.infer<typeof PlannedVariables>;
 
-export function plannedVariables({ env }: Engine, args: readonly string[]): PlannedVariables {
+export function plannedVariables({ env, variablesOfTask }: Engine, args: readonly string[]): PlannedVariables {
   const given = Object.entries(env).filter(([name]) => name.startsWith(PREFIX));
   return {
-    args: argumentsNamed(args, "var", "var-file"),
+    args: [...variablesOfTask, ...argumentsNamed(args, "var", "var-file")],
     environment: Object.fromEntries(given.map(([name, value]) => [name, digest(value)])),
   };
 }

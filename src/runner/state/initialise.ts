@@ -74,17 +74,6 @@ export async function initialise(engine: Engine, added: readonly string[]): Prom
   return { backend, managed, newWorkspace: isMissing && backend.type !== "local" };
 }
 
-/** A Terragrunt hook may run an init of its own, with other settings. */
-export async function homeAfterHooks(engine: Engine, home: StateHome): Promise<StateHome> {
-  if (home.managed || home.newWorkspace) return home;
-  const backend = await resolvedBackend(engine);
-  if (backend.type !== "local" || !(await needsManagedState(engine, backend))) return { ...home, backend };
-  throw new RunFailure(
-    "refused",
-    "After a hook of the unit, the state is a local file that would be lost with the task. Give the backend's settings to `remote_state` instead.",
-  );
-}
-
 export async function switchBackend(engine: Engine, backend: Backend): Promise<void> {
   await overrideBackend(engine, backend);
   // Settings that were meant for the layer's own backend must not reach this one.
@@ -127,7 +116,7 @@ async function workspaceExists(engine: Engine, backend: Backend): Promise<boolea
   return list.split("\n").some((line) => line.replace(/^\*/, "").trim() === around.workspace);
 }
 
-async function needsManagedState(engine: Engine, backend: Backend): Promise<boolean> {
+export async function needsManagedState(engine: Engine, backend: Backend): Promise<boolean> {
   const { job, paths } = engine.context;
   const around = await surroundings(engine);
   const file = localStateFile(backend, around);

@@ -30,16 +30,17 @@ export async function driveUnit<Result>(
   let applied = false;
 
   const step = async (engine: Engine, [command, ...args]: readonly string[]): Promise<EngineAnswer> => {
-    if (calls.home && command === "init") return { code: 0 };
     // An `errors` block may retry an init or a plan, but never an apply.
-    if (applied) return { code: 1, stderr: "Tostada does not try an apply twice.\n" };
+    if (applied && command !== "init") return { code: 1, stderr: "Tostada does not try an apply twice.\n" };
     try {
-      if (command === "init") await calls.init(engine, args);
-      else {
-        applied = command === "apply";
-        const own = args.filter((arg) => arg !== planArg);
-        done = { result: await calls.main(engine, own) };
+      if (command === "init") {
+        await calls.init(engine, args);
+        if (!applied) failure = undefined;
+        return { code: 0 };
       }
+      applied = command === "apply";
+      const own = args.filter((arg) => arg !== planArg);
+      done = { result: await calls.main(engine, own) };
       failure = undefined;
       return { code: 0 };
     } catch (error) {
@@ -57,10 +58,9 @@ export async function driveUnit<Result>(
       stdout: log.stream(),
       stderr: log.stream(),
       intercept: (engine, args) => {
-        // A hook's own call goes to the engine, but for an init that would undo the backend that Tostada has set.
-        const { managed, newWorkspace } = calls.home ?? {};
-        if (engine.env.TG_CTX_HOOK_NAME !== undefined && !(args[0] === "init" && (managed || newWorkspace)))
-          return undefined;
+        // A hook's own call goes to the engine.
+        if (engine.env.TG_CTX_HOOK_NAME !== undefined)
+          return args[0] === "init" && calls.skipsInitOfHook(args) ? Promise.resolve({ code: 0 }) : undefined;
         const ours = args[0] === "init" || (args[0] === steps.command && args.includes(planArg));
         return ours ? step(engine, args) : undefined;
       },

@@ -1,20 +1,35 @@
 import { copyFile, mkdir } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { asArgument, type Flag, flagsFor, isOff, parseFlags, setsVariables } from "../../core/engines/flags.ts";
+import {
+  argumentsNamed,
+  asArgument,
+  type Flag,
+  flagsFor,
+  isOff,
+  parseFlags,
+  setsVariables,
+} from "../../core/engines/flags.ts";
 import type { Engine, Steps } from "../engine/engine.ts";
 import { mayDeclareBackend } from "../engine/root-module.ts";
 import type { StateHome } from "../state/backend.ts";
-import { homeAfterHooks } from "../state/initialise.ts";
+import { changedByHook, followBackend, isOverridden } from "./hooked-backend.ts";
 import { withOwnBinary } from "./own-binary.ts";
 import { refusal, UnitArguments, wordsInEnvironment } from "./unit-arguments.ts";
 import type { UnitSettings } from "./unit-settings.ts";
+
+interface Initialised {
+  readonly home: StateHome;
+  readonly backendSettings: readonly string[];
+  homeAfterHooks(engine: Engine): Promise<StateHome>;
+}
 
 /** Turns the calls that Terragrunt makes for a unit into a phase's steps. */
 export class UnitCalls<Result> {
   readonly #steps: Steps<Result>;
   readonly #arguments: UnitArguments;
   readonly #binary: string | undefined;
-  #home: StateHome | undefined;
+  #initialised: Initialised | undefined;
+  #hookMovedBackend = false;
 
   constructor(steps: Steps<Result>, { blocks, binary }: UnitSettings, destroys: boolean) {
     this.#steps = steps;
@@ -23,13 +38,16 @@ export class UnitCalls<Result> {
     if (steps.command === "plan") this.#arguments.check();
   }
 
-  /** Undefined until init has succeeded. */
-  get home(): StateHome | undefined {
-    return this.#home;
+  /** A hook's init would undo a backend that Tostada has set, and is then left out. */
+  skipsInitOfHook(words: readonly string[]): boolean {
+    if (!this.#initialised || !isOverridden(this.#initialised.home)) return false;
+    const { backendSettings } = this.#initialised;
+    this.#hookMovedBackend ||= argumentsNamed(words, "backend-config").some((one) => !backendSettings.includes(one));
+    return true;
   }
 
-  async init(called: Engine, words: readonly string[]): Promise<StateHome> {
-    if (this.#home) return this.#home;
+  async init(called: Engine, words: readonly string[]): Promise<Initialised> {
+    if (this.#initialised) return this.#initialised;
     const { engine, flags } = await this.#read(called, "init", words);
     const off = flags.find((flag) => ["backend", "cloud"].includes(flag.name) && isOff(flag));
     if (off && (await mayDeclareBackend(engine)))
@@ -42,14 +60,17 @@ export class UnitCalls<Result> {
       ...engine.varFileArgs,
     ];
     const ready = engine.withEnv(this.#arguments.variablesInEnvironment).carrying({ variables, init });
-    this.#home = await this.#steps.init(ready, kept.filter((flag) => !setsVariables(flag)).map(asArgument));
-    return this.#home;
+    const args = kept.filter((flag) => !setsVariables(flag)).map(asArgument);
+    const home = await this.#steps.init(ready, args);
+    const backendSettings = argumentsNamed(args, "backend-config");
+    return (this.#initialised = { home, backendSettings, homeAfterHooks: await followBackend(ready, home) });
   }
 
   async main(called: Engine, words: readonly string[]): Promise<Result> {
     const { command } = this.#steps;
     const { engine, flags } = await this.#read(called, command, words);
-    const home = await homeAfterHooks(engine, await this.init(called, []));
+    if (this.#hookMovedBackend) throw changedByHook();
+    const home = await (await this.init(called, [])).homeAfterHooks(engine);
     if (command !== "plan") {
       const variables = this.#steps.variables ?? [...this.#arguments.earlyVariables(engine), ...engine.varFileArgs];
       const ready = engine.withEnv(this.#arguments.variablesInEnvironment).carrying({ variables });

@@ -114,12 +114,22 @@ describe("a unit's own arguments", () => {
   });
 });
 
+describe("a hook that gives a unit on managed state another backend", () => {
+  it.each([
+    `printf 'terraform {\\nbackend "http" {}\\n}' > backend.tf; tofu init -reconfigure`,
+    `"$TG_CTX_TF_PATH" init -reconfigure -backend-config=key=other`,
+  ])("is refused: %s", async (script) => {
+    const { report, log } = await unit(hook("before", "plan", script)).plan();
+    expect(report, log).toMatchObject({ cause: "refused", message: expect.stringContaining("changes its backend") });
+  });
+});
+
 describe("a unit's download_dir", () => {
   it.each(["outside the repository", "in the repository's root"])("can be %s", async (where) => {
     const outside = runner.scratch();
     const directory = where.startsWith("outside") ? outside : "${get_repo_root()}/.terragrunt-cache";
     const layer = unit(
-      hook("before", "plan", "printf made > made.txt") + hook("after", "apply", "test -f made.txt"),
+      hook("before", "plan", "printf made > made.txt; tofu init") + hook("after", "apply", "test -f made.txt"),
       {},
       `download_dir = "${directory}"`,
     );

@@ -21,7 +21,7 @@ export function extraArguments(
         if (name !== "required_var_files" && name !== "optional_var_files") {
           reader.files.mention(value, bases, false);
           mayOverride ||=
-            name === "env_vars" || (name === "arguments" && stringsIn(value).some((text) => /^(-var|\0)/.test(text)));
+            name === "env_vars" || (name === "arguments" && stringsIn(value).some((text) => /^(--?var|\0)/.test(text)));
           continue;
         }
         mayOverride ||= value instanceof Unknown;
