@@ -71,6 +71,8 @@ export async function startHostedBackend(directory: string) {
         return [200, request.includes("/sv-") ? version(name) : { data: shown(name, workspace) }];
       case "GET/current-state-version":
         return workspace.state ? [200, version(name)] : NOT_FOUND;
+      case "GET/tag-bindings":
+        return [200, { data: [{ type: "tag-bindings", id: "tb-app", attributes: { key: "app", value: "" } }] }];
       case "GET/state":
         return [200, workspace.state];
       case "POST/state-versions":

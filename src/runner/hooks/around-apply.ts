@@ -6,7 +6,8 @@ import type { FailedHook, Report } from "../../core/runs/protocol.ts";
 import type { RunContext } from "../context.ts";
 import { printOutputs } from "../engine/outputs.ts";
 import { RunFailure } from "../failure.ts";
-import { hashOf, PLAN_JSON_FILE } from "../saved-plan.ts";
+import { hashOf } from "../hash-of.ts";
+import { PLAN_JSON_FILE } from "../saved-plan.ts";
 import type { LayerHooks } from "./layer-hooks.ts";
 
 const UNFINISHED: FailedHook = {

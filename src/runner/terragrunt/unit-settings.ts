@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { STRAY_DIRECTORIES } from "../../core/discovery/paths.ts";
+import { pathsUnder } from "../checkout/walk.ts";
 import type { RunContext } from "../context.ts";
 import type { Programs } from "../engine/programs.ts";
 import { dialectOf } from "./dialect.ts";
@@ -56,7 +56,7 @@ export async function unitSettings(
   upstreams: readonly Upstream[],
 ): Promise<UnitSettings> {
   const { paths, job } = context;
-  if (!(await mentions(paths.checkout, /extra_arguments|terraform_binary|download_dir/))) return { blocks: [] };
+  if (!mentions(paths.checkout, /extra_arguments|terraform_binary|download_dir/)) return { blocks: [] };
   const [file, unit] = [join(paths.scratch, "settings.json"), join(paths.checkout, job.layer.path)];
   await runTerragrunt(context, programs, { args: dialectOf(programs).render(file), upstreams });
   const rendered = Rendered.parse(JSON.parse(await readFile(file, "utf8")));
@@ -73,14 +73,15 @@ export async function unitSettings(
   };
 }
 
-async function mentions(directory: string, pattern: RegExp): Promise<boolean> {
-  for (const entry of await readdir(directory, { withFileTypes: true })) {
-    const path = join(directory, entry.name);
-    if (entry.isDirectory()) {
-      const isCopy = STRAY_DIRECTORIES.has(entry.name) && entry.name !== ".terragrunt-stack";
-      if (entry.name !== ".git" && !isCopy && (await mentions(path, pattern))) return true;
-    } else if (/\.hcl(\.json)?$/.test(entry.name) && pattern.test(await readFile(path, "utf8").catch(() => "")))
-      return true;
-  }
-  return false;
+function mentions(checkout: string, pattern: RegExp): boolean {
+  return pathsUnder(checkout)
+    .filter((path) => /\.hcl(\.json)?$/.test(path))
+    .some((path) => {
+      try {
+        return statSync(join(checkout, path)).isFile() && pattern.test(readFileSync(join(checkout, path), "utf8"));
+      } catch {
+        // A link that leads nowhere.
+        return false;
+      }
+    });
 }

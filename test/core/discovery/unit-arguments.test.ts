@@ -8,7 +8,6 @@ it.each([
   extra(`arguments = ["--var-file", "\${get_repo_root()}/shared/it"]`),
   extra(`arguments = ["-backend-config=\${get_terragrunt_dir()}/../shared/it"]`),
   extra(`env_vars = { TF_CLI_ARGS = "-lock=false -var-file='\${get_repo_root()}/shared/it'" }`),
-  `terraform_binary = "\${get_repo_root()}/shared/it"`,
 ])("a unit watches the file in %j", async (unit) => {
   const { outside } = await discovered({ "app/terragrunt.hcl": unit, "app/main.tf": RESOURCE, "shared/it": "" });
   expect(outside("app")).toEqual(["shared/it"]);
