@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { sensitiveOutputValues } from "../core/masking/marked-values.ts";
 import { MAX_DOUBT_LENGTH, MAX_DOUBTS, type Report } from "../core/runs/protocol.ts";
 import { checkOut, isInside } from "./checkout.ts";
+import { formerPathDoubts } from "./checkout/former-path.ts";
 import type { RunContext } from "./context.ts";
 import { drive } from "./engine/drive.ts";
 import { makePlan, type Planned } from "./engine/make-plan.ts";
@@ -49,6 +50,7 @@ export async function planLayer(context: RunContext): Promise<Report> {
     },
   });
   const { engine, engineVersion, stateAddress, newWorkspace, outputs, json } = planned;
+  context.doubts.push(...formerPathDoubts(context, json));
   const { mocked, applyHooks, source, upstreams } = await unit.inspect();
   const { fromStates } = dependencyReads(context);
   const readsStates = fromStates.length > 0 || readsRealState(context, json) || undefined;

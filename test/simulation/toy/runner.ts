@@ -1,10 +1,9 @@
-import { gunzipSync } from "node:zlib";
-import { Header } from "tar";
 import { claimJob } from "../../../src/actions/runs/claim.ts";
 import { linkFor } from "../../../src/actions/runs/link.ts";
 import { sha256 } from "../../../src/core/digest.ts";
 import type { Outputs } from "../../../src/core/plans/plan.ts";
 import type { Job, Report, RunObject } from "../../../src/core/runs/protocol.ts";
+import { filesInPacks } from "../../support/snapshots.ts";
 import { SECOND } from "../scheduler.ts";
 import type { Task } from "../services/run-machine.ts";
 import type { System } from "../system.ts";
@@ -60,9 +59,9 @@ export class Runner {
   private async plan(job: Job): Promise<Report> {
     const { scheduler, engine, savedPlans } = this.system;
     const { runId } = this.task;
-    const packs: Files[] = [];
-    for (let index = 0; index < job.packs; index++) packs.push(unpack(await this.get({ name: "pack", index })));
-    const layer = packs.map((files) => layersIn(files).get(job.layer.id)).find(Boolean);
+    const packs: Uint8Array[] = [];
+    for (let index = 0; index < job.packs; index++) packs.push(await this.get({ name: "pack", index }));
+    const layer = layersIn(unpack(packs)).get(job.layer.id);
     if (!layer) return failed("engine", "Error: No configuration files");
     await this.work();
     if (scheduler.strikes("failPlan", runId)) return failed("transient", "A download failed.");
@@ -188,16 +187,8 @@ export class GaveUp extends Error {}
 
 const unpacked = new WeakMap<Uint8Array, Files>();
 
-function unpack(pack: Uint8Array): Files {
-  const known = unpacked.get(pack);
-  if (known) return known;
-  const tar = gunzipSync(pack);
-  const files = new Map<string, string>();
-  for (let at = 0; tar[at];) {
-    const { path = "", size = 0 } = new Header(tar, at);
-    files.set(path, tar.toString("utf8", at + 512, at + 512 + size));
-    at += 512 + Math.ceil(size / 512) * 512;
-  }
-  unpacked.set(pack, files);
-  return files;
+function unpack(packs: Uint8Array[]): Files {
+  const layout = packs[0]!;
+  if (!unpacked.has(layout)) unpacked.set(layout, filesInPacks(packs));
+  return unpacked.get(layout)!;
 }
