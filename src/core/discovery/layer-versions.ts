@@ -10,7 +10,7 @@ import type { Requirements, Survey } from "./draft.ts";
 import type { Layer } from "./layer.ts";
 import { childOf, parentOf, REPOSITORY_FILE, shown } from "./paths.ts";
 import { LOCK_FILE } from "./plain-layer.ts";
-import { hasLanguageBlock, requiredBy } from "./required-versions.ts";
+import { type CodeConstraint, hasLanguageBlock, requiredBy } from "./required-versions.ts";
 import type { Settings } from "./rules.ts";
 
 const ENGINES = ["opentofu", "terraform"] as const;
@@ -55,12 +55,17 @@ export function engineSign(
   const [first, second] = [nearest, other].map((engine) => pinFor(survey, { path, settings }, engine));
   if (!first || !second) return nearest;
   const all = required?.engine ?? requiredBy(module);
-  const fits = ({ text, file }: Written, constraints: readonly Constraint[]): boolean =>
-    canHold({ pin: { text: pinOf(text) ?? "latest", file }, constraints: [...constraints] });
+  const fits = ({ text, file }: Written, { constraints }: Wanted): boolean =>
+    canHold({ pin: { text: pinOf(text) ?? "latest", file }, constraints });
+  const [ofFirst, ofSecond] = [{ constraints: meantFor(nearest, all) }, { constraints: meantFor(other, all) }];
   // Side by side, neither pin says that the layer has moved to its engine, so even an ignored constraint decides.
   const hasMoved = nearest === "opentofu" && parentOf(first.file) !== parentOf(second.file);
-  const rest = hasMoved ? withoutIgnored({ constraints: [...all] })?.constraints : undefined;
-  return !fits(first, all) && !(rest && fits(first, rest)) && fits(second, all) ? other : nearest;
+  const rest = hasMoved ? withoutIgnored(ofFirst) : undefined;
+  return !fits(first, ofFirst) && !(rest && fits(first, rest)) && fits(second, ofSecond) ? other : nearest;
+}
+
+function meantFor(engine: PlainEngine, all: readonly CodeConstraint[]): Constraint[] {
+  return all.flatMap(({ only = engine, ...constraint }) => (only === engine ? constraint : []));
 }
 
 const otherThan = (engine: PlainEngine | undefined): PlainEngine => (engine === "terraform" ? "opentofu" : "terraform");
@@ -110,8 +115,9 @@ export function versionsOf(survey: Survey, layer: Layer): LayerVersions | undefi
 function constraintsFor(
   sign: PlainEngine | undefined,
   pin: Written | undefined,
-  all: readonly Constraint[] = [],
+  written: readonly CodeConstraint[] = [],
 ): Constraint[] {
+  const all = meantFor(sign ?? "opentofu", written);
   if (sign !== "opentofu") return all.map(({ text, file, line }) => ({ text, file, line }));
   const version = pinOf(pin?.text ?? "") ?? "";
   // Of two that say the same, only the first is kept.

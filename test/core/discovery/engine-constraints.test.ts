@@ -76,6 +76,17 @@ describe("OpenTofu 1.12", () => {
   });
 });
 
+it("a const variable needs a version that can read it", async () => {
+  const code = { "app/main.tf": `variable "a" {\n  const = true\n}\n${RESOURCE}` };
+  const least = async (files: Record<string, string>) => {
+    const { engine, wanted } = await app({ ...code, ...files });
+    return [engine, ...wanted.constraints!.map(({ text }) => text)];
+  };
+  expect(await least({ ".terraform-version": "latest" })).toEqual(["terraform", ">= 1.15.0"]);
+  expect(await least({})).toEqual(["opentofu", ">= 1.12.0"]);
+  expect(await least({ ".tool-versions": "opentofu 1.11.5\nterraform 1.15.5" })).toEqual(["terraform", ">= 1.15.0"]);
+});
+
 it.each([
   ["~> 1.11.0", "> 1.11.4", true],
   ["~> 1.11.0", ">= 1.12", false],
