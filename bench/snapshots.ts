@@ -45,8 +45,10 @@ function storedBytes(): number {
 async function measure(label: string, work: () => Promise<unknown>): Promise<void> {
   const [start, bytes, runs] = [performance.now(), storedBytes(), mode.executions.length];
   await work().then(mode.idle);
-  const statuses = (await apiClient(mode.url, mode.apiToken).layers()).map(({ status }) => status);
-  if (statuses.join() !== "in-sync") throw new Error(`${label}: ${JSON.stringify([statuses, mode.failures])}`);
+  const api = apiClient(mode.url, mode.apiToken);
+  const layers = await api.layers();
+  if (layers[0]?.status !== "in-sync")
+    throw new Error(`${label}: ${JSON.stringify([layers, await api.repositories(), mode.failures])}`);
   const [stored, seconds] = [(storedBytes() - bytes) / 1e6, (performance.now() - start) / 1000];
   const figures = `${stored.toFixed(3).padStart(9)} MB ${seconds.toFixed(1).padStart(6)} s`;
   console.log(`${label.padEnd(24)}${figures}  ${mode.executions.length - runs} runs  load ${loadavg()[0]?.toFixed(1)}`);
