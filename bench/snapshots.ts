@@ -62,6 +62,8 @@ try {
   }
   repo.git("add", "--all");
   repo.git("commit", "--quiet", "-m", "Add the assets");
+  // As a host keeps it.
+  repo.git("repack", "-adq", "--window=0");
   repo.commit("main", layer("one"));
   console.log(`${values.files} unrelated files of ${values.bytes} bytes\n`);
   await measure("The first commit", () => host.pushed("main"));

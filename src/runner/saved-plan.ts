@@ -111,5 +111,3 @@ async function checkOutAgain(context: RunContext, planned: NonNullable<PlanRecor
 export function outdated(why: string): RunFailure {
   return new RunFailure("stale", `${why}. The layer needs a new plan.`);
 }
-
-export { hashOf };

@@ -10,7 +10,7 @@ import { objectKeys } from "../../core/runs/object-keys.ts";
 import type { Branch, CatalogueEntry, StoredCatalogue } from "../../core/scheduling/branch.ts";
 import { CODE_CHANGED, isPlanned, type Layer, newLayer, type Review } from "../../core/scheduling/layer.ts";
 import { MOVE_WINDOW_MS } from "../../core/scheduling/moves.ts";
-import { stirred } from "../../core/scheduling/scheduled.ts";
+import { ownRun, stirred } from "../../core/scheduling/scheduled.ts";
 import { workChanged } from "../events.ts";
 import { inParallel } from "../in-parallel.ts";
 import { storeCode } from "../stored-code.ts";
@@ -111,7 +111,7 @@ export async function publishCommit(sync: Sync, branch: Branch, reviews: Reviews
       const status = {
         ...reads,
         ...(isLeavingSync && { synced: { ...synced, definition: layer.definition } }),
-        ...(isRecoded && !layer.activeRun && CODE_CHANGED),
+        ...(isRecoded && !ownRun(layer) && CODE_CHANGED),
         ...(isRecoded && { cancelledBy: undefined, changedIn: sequence, proofs: proofsBefore(layer, sequence) }),
         ...(isRecoded && { unplannedSince: isPlanned(layer) ? sequence : (layer.unplannedSince ?? layer.changedIn) }),
         ...((isRecoded || !held) && isChangedByUpgrade(branch, { commit, tree }, found) && { changedByUpgrade: true }),
