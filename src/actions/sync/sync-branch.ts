@@ -32,7 +32,7 @@ export async function syncBranch(sync: Sync): Promise<{ branch: Branch; open: Ho
   const head = await git.head(trackedRef(repository));
   if (head === undefined) throw new Error(`The repository has no branch ${repository.branch}.`);
 
-  const isNew = branch.seen?.stamp !== stampOf(sync, head);
+  const isNew = branch.seen?.stamp !== stampOf(sync, head) && !(await lacksTheSame(sync, branch, head));
   if (isNew || (branch.seen?.usable && (branch.unfinished || ended.some(({ merged }) => merged)))) {
     const [reviews, before] = [await reviewsFrom(sync, ended), branch];
     branch = await despiteLostLfsFiles(() => publishCommit(sync, before, reviews));
@@ -49,6 +49,13 @@ export async function syncBranch(sync: Sync): Promise<{ branch: Branch; open: Ho
     branch = await saveBranch(sync, { ...branch, ...lists, error: undefined });
   }
   return { branch, open };
+}
+
+/** Tries again to fetch what the head lacked. While that fails as before, there is nothing to publish. */
+async function lacksTheSame(sync: Sync, { seen }: Branch, head: string): Promise<boolean> {
+  if (seen?.commit !== head) return false;
+  const { commit, tree } = await sync.git.fetch(trackedRef(sync.repository));
+  return seen.stamp === stampOf(sync, commit, tree);
 }
 
 /** A list can lag behind the pull request itself, so each one that is missing from it is asked for by number. */

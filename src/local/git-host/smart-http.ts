@@ -21,6 +21,11 @@ export async function answerSmartHttp(git: GitProgram, directory: string, reques
     "uploadpack.allowAnySHA1InWant=true",
     "-c",
     "uploadpack.allowFilter=true",
+    // On loopback, a smaller pack is not worth the minutes that the search for deltas in binaries can take.
+    "-c",
+    "pack.window=0",
+    "-c",
+    "pack.compression=1",
     "-c",
     "receive.fsckObjects=true",
     service,
