@@ -82,7 +82,10 @@ export class DependencyEdges {
     for (const link of location?.links ?? []) findings.inputs.add(link);
     if (location?.kind === "submodule") this.survey.watcher.file(findings, path);
     const isInside = location?.kind !== "outside" && location?.kind !== "submodule";
-    const targets = isInside ? nearest(layer, this.byPath.get(real)) : undefined;
+    const all = isInside ? this.byPath.get(real) : undefined;
+    // Terragrunt reads in the layer's own workspace, whatever its variant is called.
+    const inWorkspace = all?.filter(({ workspace }) => workspace === layer.workspace);
+    const targets = nearest(layer, inWorkspace?.length ? inWorkspace : all);
     if (targets) {
       return targets.map((to) => ({
         to,

@@ -12,6 +12,7 @@ import type { Rules } from "./rules.ts";
 import { StateEdges } from "./state-edges.ts";
 import type { Units } from "./terragrunt/find-units.ts";
 import { terramateEdges } from "./terramate/order.ts";
+import { VariantReads } from "./variant-reads.ts";
 
 const MAX_SHOWN = 12;
 
@@ -24,6 +25,7 @@ export async function linkLayers(
   general: Findings,
 ): Promise<{ edges: Map<string, Edge[]>; contracts: Map<string, Contracts> }> {
   const dependencies = new DependencyEdges(survey, layers, units);
+  const variantReads = new VariantReads(units);
   const readsState = layers.some(({ draft }) => draft.stateReads.length > 0);
   if (readsState) for (const { draft } of layers) await onceLoaded(() => draft.addresses("default"));
   const states = readsState ? await onceLoaded(() => new StateEdges(layers)) : undefined;
@@ -38,7 +40,7 @@ export async function linkLayers(
   let count = 0;
   for (const layer of layers) {
     const own = [
-      ...dependencies.fromCode(layer),
+      ...(await variantReads.check(layer, dependencies.fromCode(layer))),
       ...(states?.of(layer) ?? []),
       ...(terramate.get(layer) ?? []),
       ...(rules ? dependencies.fromRules(layer, rules) : []),

@@ -66,6 +66,26 @@ it("links a variant to the variant or workspace of its own name", async () => {
   expect(layer("app@prod").reads).toMatchObject([{ via: "remote-state", layer: "net@prod" }]);
 });
 
+const STAGES = "variants: [dev, prod], environment: { STAGE: $variant }";
+
+it.each([
+  ["the variant of its name", 'get_env("STAGE")', STAGES, "db@dev"],
+  ["a unit that all variants share", '"shared"', "", "db"],
+  ["the default workspace, beside one of its name", '"shared"', "workspaces: [default, dev]", "db"],
+  ["no workspace that only has its name", '"shared"', "workspaces: [dev, prod]", undefined],
+  ["no sole variant of another name", 'get_env("STAGE")', STAGES.replace("dev, ", ""), undefined],
+  ["no unit whose state its environment moves", 'get_env("STAGE", "prod")', "", undefined],
+])("hands a variant's dependency the outputs of %s", async (_, key, settings, expected) => {
+  const { layer } = await discovered({
+    "db/terragrunt.hcl": `remote_state {\n backend = "s3"\n config = { bucket = "b", key = ${key} }\n}`,
+    "api/terragrunt.hcl": `dependency "db" { config_path = "../db" }`,
+    ...rules(`{ match: api, ${STAGES} }`, `{ match: db, ${settings} }`),
+  });
+  const { reads, dependsOn } = layer("api@dev");
+  expect(reads.map((read) => read.layer)).toEqual(expected ? [expected] : []);
+  expect(dependsOn).toEqual([expected ?? expect.stringMatching(/^db/)]);
+});
+
 it("reads the managed state of the variant of its own name", async () => {
   const { layer } = await discovered({
     "net/main.tf": RESOURCE,

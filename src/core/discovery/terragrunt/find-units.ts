@@ -1,6 +1,6 @@
 import { onceLoaded } from "../../hcl/libraries.ts";
 import type { Problem } from "../../problem.ts";
-import type { Dependency, Survey } from "../draft.ts";
+import type { Dependency, Environment, Survey } from "../draft.ts";
 import { Findings } from "../findings.ts";
 import { checkLimit, LIMITS } from "../limits.ts";
 import { childOf, parentOf, upwardsFrom } from "../paths.ts";
@@ -12,8 +12,8 @@ export interface FoundUnit extends Unit {
   /** A parent is only there for others to include; a template, for a stack to copy. */
   readonly role: "unit" | "parent" | "template";
   readonly stack?: string;
-  /** Drafts it anew, with what one of its workspaces or variants is given. */
-  draftFor(layer: LayerName): Promise<Unit>;
+  /** Drafts it anew, with what one of its workspaces or variants is given, and `env` over that. */
+  draftFor(layer: LayerName, env?: Environment): Promise<Unit>;
 }
 
 export interface Units {
@@ -40,7 +40,10 @@ export async function findUnits(survey: Survey, onUnit: (unit: Unit, total: numb
   checkLimit(total, LIMITS.layers, "layers");
 
   const units = new Map<string, FoundUnit>();
-  const seenBy = (layer: LayerName): Survey => ({ ...survey, given: () => survey.given(layer) });
+  const seenBy = (layer: LayerName, env?: Environment): Survey => {
+    const given = survey.given(layer);
+    return { ...survey, given: () => ({ ...given, env: { ...given.env, ...env } }) };
+  };
   for (const stack of stacks) for (const [path, template] of stack.copies) checkout.copy(template, path);
   for (const stack of stacks) {
     // Generating one unit generates the whole stack.
@@ -62,7 +65,7 @@ export async function findUnits(survey: Survey, onUnit: (unit: Unit, total: numb
         return { ...unit, dependencies };
       };
       const unit = await draft(survey);
-      const draftFor = (layer: LayerName): Promise<Unit> => draft(seenBy(layer));
+      const draftFor = (layer: LayerName, env?: Environment): Promise<Unit> => draft(seenBy(layer, env));
       units.set(unit.path, { ...unit, role: "unit", stack: stack.directory, draftFor });
       onUnit(unit, total);
     }
@@ -73,7 +76,10 @@ export async function findUnits(survey: Survey, onUnit: (unit: Unit, total: numb
     const file = units.has(directory) ? undefined : unitFile(survey, directory);
     if (!file) continue;
     const unit = await onceLoaded(() => draftUnit(survey, directory, file));
-    written.push({ ...unit, draftFor: (layer) => onceLoaded(() => draftUnit(seenBy(layer), directory, file)) });
+    written.push({
+      ...unit,
+      draftFor: (layer, env) => onceLoaded(() => draftUnit(seenBy(layer, env), directory, file)),
+    });
     onUnit(unit, total);
   }
   const isParent = parentTest(survey, [...written, ...units.values()]);
