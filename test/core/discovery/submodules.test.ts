@@ -110,6 +110,12 @@ describe("what could not be fetched", () => {
     ]);
   });
 
+  it("does not break a unit for a hidden directory before its source's //, which is not copied", async () => {
+    const files = { ...unit(`terraform { source = "..//lib/a" }`), "lib/a/main.tf": RESOURCE };
+    expect(await brokenBy(".ci/tools", files)).toEqual([]);
+    expect(await brokenBy("ci/tools", files)).toEqual([`app: ci/tools ${CAUSE}`]);
+  });
+
   it("does not run a directory that a unit's missing include may name as its source", async () => {
     const files = {
       ...unit(`include { path = "../v/root.hcl" }`),

@@ -138,18 +138,16 @@ function sourcesOf(reader: ConfigReader, { part, block }: Found): { directories:
   return { directories, isGuess };
 }
 
-/** Terragrunt copies all that lies before a source's `//`, because the module may read any of it. */
+/** Terragrunt copies all that lies before a source's `//`, but for hidden names, and fails on what the runner lacks. */
 function watchMissingInCopy(
   { survey: { checkout, watcher }, findings, directory }: ConfigReader,
   source: string,
 ): void {
   if (checkout.missing.size === 0 || !source.includes("//")) return;
   const { kind, path } = checkout.locate(resolve(directory, source.slice(0, source.indexOf("//"))));
-  if (kind === "directory")
-    watcher.all(
-      findings,
-      [...checkout.missing.keys()].filter((file) => isWithin(file, path)),
-    );
+  const isCopied = (file: string): boolean =>
+    isWithin(file, path) && !/(?:^|\/)\./.test(path === "." ? file : file.slice(path.length));
+  if (kind === "directory") watcher.all(findings, [...checkout.missing.keys()].filter(isCopied));
 }
 
 /** Terragrunt copies the unit's files over its source, and adds the generated ones. */
