@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { directoryTree } from "../adapters/directory-tree.ts";
+import { workingTree } from "../adapters/working-tree.ts";
 import type { Catalogue, DiscoveredLayer } from "../core/discovery/catalogue.ts";
 import { termsBySource } from "../core/discovery/consumed-terms.ts";
 import { discover } from "../core/discovery/discover.ts";
@@ -20,7 +20,7 @@ export function requireDirectory(directory: string): void {
 export async function discoverDirectory(directory: string, { env = {} }: DiscoveryFlags): Promise<Catalogue> {
   requireDirectory(directory);
   const unreadable: Problem[] = [];
-  const tree = directoryTree(directory, (file, reason) =>
+  const tree = workingTree(directory, (file, reason) =>
     unreadable.push({ file, line: 1, message: `this cannot be read (${reason})` }),
   );
   // In so short a run, V8's optimising compiler costs more than it gives back.

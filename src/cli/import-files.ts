@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { directoryTree } from "../adapters/directory-tree.ts";
+import { workingTree } from "../adapters/working-tree.ts";
 import { type Origin, readOrigin } from "../adapters/git-origin.ts";
 import { yamlBytes } from "../adapters/read-up-to.ts";
 import type { Tree } from "../core/git/tree.ts";
@@ -62,7 +62,7 @@ export async function runImport(
   // Rules name layers from the root. From anywhere else, no hold or requirement would match its layer.
   if (origin.root !== undefined && relative(realpathSync(origin.root), realpathSync(flags.dir)) !== "")
     throw new UsageError(`${flags.dir} is not the repository's root. Give --dir ${plainWord(origin.root)}`);
-  const tree = directoryTree(flags.dir);
+  const tree = workingTree(flags.dir);
   const guesses: string[] = [];
   const locate: Checkout["locate"] = (written, used) => {
     const stated = given ?? parseRemote(written ?? "");

@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { directoryTree } from "../adapters/directory-tree.ts";
+import { workingTree } from "../adapters/working-tree.ts";
 import { type Origin, readOrigin } from "../adapters/git-origin.ts";
 import { ARCHIVE_NAME, CDK_PACKAGES, packOwnPackage } from "../adapters/own-package.ts";
 import { discover } from "../core/discovery/discover.ts";
@@ -35,7 +35,7 @@ export async function runInit(directory: string, flags: InitFlags): Promise<void
   checkTarget(flags, names, root);
 
   const unreadable: string[] = [];
-  const tree = directoryTree(root, (file) => unreadable.push(file));
+  const tree = workingTree(root, (file) => unreadable.push(file));
   const setups = new Map<string, Setup>();
   const { layers, problems } = await discover(tree, { onSetup: (id, setup) => setups.set(id, setup) });
   const needs = needsOf(layers, setups);

@@ -9,6 +9,7 @@ const TERRAGRUNT = {
   plan: { steps: [{ run: "terragrunt plan -input=false -out=$PLANFILE" }] },
   apply: { steps: [{ run: "terragrunt apply $PLANFILE" }] },
 };
+const ON_TOFU = { terraform_distribution: "opentofu" };
 
 function atlantis(config: object, files: Record<string, string> = {}, server: object = {}) {
   const sources = {
@@ -159,7 +160,11 @@ describe("the state and inputs of a project imported from Atlantis", () => {
     ['get_env("PULL_NUM")', undefined, "only Atlantis gives"],
     ["get_env(local.name)", undefined, "worked out"],
   ])("follow a unit's %s", async (key, environment, message) => {
-    const { layers, said } = await app(TERRAGRUNT, { workspace: "prod" }, { "app/terragrunt.hcl": unit(key) });
+    const { layers, said } = await app(
+      TERRAGRUNT,
+      { workspace: "prod", ...ON_TOFU },
+      { "app/terragrunt.hcl": unit(key) },
+    );
     expect(layers["app"]!.options?.environment).toEqual(environment);
     expect(said("held")).toEqual(message ? [expect.stringMatching(`^app/terragrunt.hcl:3: .*${message}`)] : []);
   });
@@ -186,6 +191,21 @@ describe("the state and inputs of a project imported from Atlantis", () => {
     const workflow = { ...TERRAGRUNT, ...plan(...first, ...TERRAGRUNT.plan.steps) };
     const { code, layers } = await app(workflow, {}, { "app/terragrunt.hcl": 'terraform_binary = "tofu"\n' });
     expect([code, layers["app"]!.versions?.over]).toEqual([exit, over]);
+  });
+
+  it("hold a unit whose engine nothing names", async () => {
+    const { code, said } = await app(TERRAGRUNT, {}, { "app/terragrunt.hcl": "" });
+    expect([code, said("held")]).toEqual([1, [expect.stringContaining("set `engine`")]]);
+  });
+
+  it.each([[{}], [{ projects: [{ dir: "**" }] }]])("leave out what lies in a submodule, with %j", async (config) => {
+    const { layers } = await atlantis(config, {
+      ".gitmodules": ["theirs", "copied"].map((path) => `[submodule "${path}"]\npath = ${path}\nurl = ../x\n`).join(""),
+      "theirs/.git": "gitdir: ../.git/modules/theirs\n",
+      "theirs/live/main.tf": ROOT_MODULE,
+      "copied/main.tf": ROOT_MODULE,
+    });
+    expect(Object.keys(layers)).toEqual(["app", "copied", "db"]);
   });
 });
 
@@ -217,7 +237,7 @@ describe("several projects of one directory", () => {
     ["are one held layer if the key does not", unit('"one"'), ["app"], 1],
     ["are held if the key cannot be told", unit('run_cmd("./key")'), ["app@dev", "app@prod"], 1],
   ])("that differ in WORKSPACE alone %s", async (_, state, ids, exit) => {
-    const projects = stages.map((workspace) => ({ dir: "app", workspace, workflow: "own" }));
+    const projects = stages.map((workspace) => ({ dir: "app", workspace, workflow: "own", ...ON_TOFU }));
     const files = { "app/terragrunt.hcl": `${state}inputs = { stage = get_env("WORKSPACE") }\n` };
     const { code, layers } = await atlantis({ projects, workflows: { own: TERRAGRUNT } }, files);
     expect([Object.keys(layers), code]).toEqual([ids, exit]);

@@ -114,7 +114,7 @@ workflows:
 
   it("keeps Terragrunt's units in the workspace that their commands use", async () => {
     const config = `version: 3
-projects: [{ dir: live, workspace: live, workflow: tg }]
+projects: [{ dir: live, workspace: live, workflow: tg, terraform_distribution: opentofu }]
 workflows:
   tg:
     plan: { steps: [{ run: "terragrunt plan -input=false -out $PLANFILE" }, { run: "terragrunt show -json $PLANFILE > $SHOWFILE" }] }

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { directoryTree } from "../../src/adapters/directory-tree.ts";
+import { workingTree } from "../../src/adapters/working-tree.ts";
 import { Deployment } from "../../src/core/config/deployment.ts";
 import { settingsFor } from "../../src/core/config/layer-settings.ts";
 import { parseYamlFile } from "../../src/core/config/yaml-file.ts";
@@ -29,7 +29,7 @@ export async function imported(files: Record<string, string>, ...args: string[])
   const parsed = parseYamlFile("deployment.yaml", readFileSync(join(root, "deployment.yaml")), Deployment);
   if (!parsed.ok) throw new Error(JSON.stringify(parsed.problems));
   const deployment = parsed.value;
-  const { layers } = await discover(directoryTree(root));
+  const { layers } = await discover(workingTree(root));
   const remarks: Remark[] = JSON.parse(stdout).remarks;
   return {
     code,

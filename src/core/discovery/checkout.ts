@@ -1,4 +1,5 @@
 import type { FileKind, Tree } from "../git/tree.ts";
+import { submodulePathsOf } from "../git/working-tree.ts";
 import { Contents } from "./contents.ts";
 import { checkLimit, LIMITS } from "./limits.ts";
 import type { ParseCache } from "./parse-cache.ts";
@@ -37,7 +38,7 @@ export class Checkout {
   readonly missing: ReadonlyMap<string, string>;
   /** Those of `missing` that are submodules, whose files are unknown. */
   readonly missingSubmodules: readonly string[];
-  private readonly submodules: ReadonlyMap<string, unknown>;
+  private readonly submodules: ReadonlySet<string>;
   private readonly files: ReadonlyMap<string, FileKind>;
   /** Links and submodules. */
   private readonly specials: string[] = [];
@@ -47,7 +48,7 @@ export class Checkout {
   constructor(tree: Tree, cache: ParseCache | undefined) {
     checkLimit(tree.files.size, LIMITS.files, "files");
     this.files = tree.files;
-    this.submodules = tree.submodules ?? new Map();
+    this.submodules = submodulePathsOf(tree);
     this.missing = tree.missing ?? new Map();
     this.missingSubmodules = [...this.missing.keys()].filter((path) => tree.files.get(path) === "submodule");
     this.contents = new Contents(tree, cache, (path) => this.neighboursOf(path));

@@ -9,7 +9,10 @@ import { type Comment, yamlText } from "./yaml-text.ts";
 const SHAREABLE = ["engine", "versions", "varFiles", "args", "environment", "watch"] as const;
 
 /** A failed `afterPlan` hook lets the plan be shown and never applied, also where there is no `deployment.yaml`. */
-const HOLD = { name: "held by the import", run: "echo 'See HELD in tostada.yaml.'; exit 1" };
+const HOLD = {
+  name: "held by the import",
+  run: "echo 'Not applied until this hook is deleted. The HELD comment in tostada.yaml says what to settle first.'; exit 1",
+};
 
 export function ruleOf(layer: ImportedLayer): Rule {
   const match = idOf(layer);

@@ -4,6 +4,7 @@ import { discover, type DiscoverOptions } from "../discovery/discover.ts";
 import { newParseCache } from "../discovery/parse-cache.ts";
 import { REPOSITORY_FILE } from "../discovery/paths.ts";
 import type { Tree } from "../git/tree.ts";
+import { submodulePathsOf, type WorkingTree } from "../git/working-tree.ts";
 import { idOf, type Imported, type ImportedLayer } from "./imported.ts";
 import { ruleOf } from "./repository-text.ts";
 import { variantRules } from "./variants.ts";
@@ -11,7 +12,9 @@ import { variantRules } from "./variants.ts";
 /** Discovery as it would go with this text for `tostada.yaml`. */
 export function discoverWith(tree: Tree, text: string, options?: DiscoverOptions): Promise<Catalogue> {
   const isOurs = (path: string): boolean => path === REPOSITORY_FILE;
-  const overlaid: Tree = {
+  const overlaid: WorkingTree = {
+    submodulesOnDisk: [...submodulePathsOf(tree)],
+    missing: tree.missing,
     files: new Map([...tree.files, [REPOSITORY_FILE, "file"]]),
     blobId: (path) => (isOurs(path) ? path : tree.blobId(path)),
     read: async (path) => (isOurs(path) ? new TextEncoder().encode(text) : tree.read(path)),

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import type { Catalogue } from "../../discovery/catalogue.ts";
 import { globMatcher } from "../../discovery/glob.ts";
-import { isWithin, nameOf, parentOf } from "../../discovery/paths.ts";
+import { isWithin, nameOf, parentOf, upwardsFrom } from "../../discovery/paths.ts";
 import type { Tree } from "../../git/tree.ts";
+import { submodulePathsOf } from "../../git/working-tree.ts";
 import { directoriesWithCode } from "../code-directories.ts";
 import { fromDockerPattern } from "../globs.ts";
 import type { Remarks } from "../remarks.ts";
@@ -13,11 +14,15 @@ const DEFAULT_WATCH = "**/{*.tf*,*.tofu,*.tofu.json,terragrunt.hcl,.terraform.lo
 /** The repository's directories as Atlantis sees them. */
 export class Directories {
   private readonly withCode: Set<string>;
+  /** Those outside submodules, which Atlantis does not clone. */
+  private readonly own: string[];
   private readonly units: string[];
   private readonly children = new Map<string, Set<string>>();
 
   constructor(tree: Tree, { layers }: Catalogue) {
     this.withCode = directoriesWithCode(tree);
+    const submodules = submodulePathsOf(tree);
+    this.own = [...this.withCode].filter((path) => !upwardsFrom(path).some((part) => submodules.has(part)));
     this.units = layers
       .filter(({ engine, stack }) => engine === "terragrunt" && stack === undefined)
       .map(({ path }) => path);
@@ -36,7 +41,7 @@ export class Directories {
         written,
         "each directory that this glob matches now is named in tostada.yaml; name later ones there too",
       );
-      return [...this.withCode]
+      return this.own
         .filter(globMatcher(directory))
         .toSorted()
         .map((path) => ({ directory: path, paths: [path] }));
@@ -51,7 +56,7 @@ export class Directories {
 
   /** Those that Atlantis plans unlisted. It takes a change under `modules` or in `env` for one of the directory above. */
   discovered(): string[] {
-    return [...this.withCode].filter((path) => !/(^|\/)(modules(\/|$)|env$)/.test(path)).toSorted();
+    return this.own.filter((path) => !/(^|\/)(modules(\/|$)|env$)/.test(path)).toSorted();
   }
 
   /** `own` are those that match only files in the directory itself, which a sole layer there follows anyway. */

@@ -23,8 +23,12 @@ export function addEngine(layer: ImportedLayer, plan: Call | undefined, signs: E
     isVersioned = name !== program;
     if (path && name && !program)
       remarks.hold(path.place, "Terragrunt runs a program of your own here; write what it adds in tostada.yaml");
-    else if (!path && !signs.ofUnit)
-      remarks.differ(plan.place, "Terragrunt takes `tofu` where the server has it, else `terraform`; check `engine`");
+    // Atlantis's image has both engines, and its default does not reach Terragrunt.
+    else if (!path && !signs.ofUnit && distribution !== "opentofu")
+      remarks.hold(
+        plan.place,
+        "Terragrunt takes `tofu` where the server has it, else `terraform`; set `engine` to the one that a plan's comment names",
+      );
   }
   const called = program === "tofu" ? "opentofu" : program === "terraform" ? program : undefined;
   const engine = called ?? signs.ofUnit ?? distribution;
