@@ -1,27 +1,22 @@
 import { createHash } from "node:crypto";
 import { lstat, mkdir, rm, symlink } from "node:fs/promises";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { isInside } from "../checkout.ts";
 import type { RunContext } from "../context.ts";
 
-const CACHE = ".terragrunt-cache";
-
 /**
- * The engine must work in the checkout, which goes from plan to apply, and not in another unit's cache, where its calls
- * would pass for an upstream's. So the unit's part of any such `download_dir` becomes a link to its usual cache.
- * Returns a function that removes the link.
+ * The engine must work in the checkout, which goes from plan to apply. So the unit's part of a `download_dir` elsewhere
+ * becomes a link to its usual cache. Returns a function that removes the link.
  */
 export async function linkDownloadDirectory(
   { paths, job }: RunContext,
   directory: string | undefined,
 ): Promise<(() => Promise<void>) | undefined> {
   const unit = join(paths.checkout, job.layer.path);
-  if (directory === undefined || isInside(join(unit, CACHE), directory)) return undefined;
-  if (isInside(paths.checkout, directory) && !relative(paths.checkout, directory).split("/").includes(CACHE))
-    return undefined;
+  if (directory === undefined || isInside(paths.checkout, directory)) return undefined;
   // Terragrunt's own name for that part.
   const part = createHash("sha1").update(unit).digest("base64url");
-  const [link, target] = [join(directory, part), join(unit, CACHE, part)];
+  const [link, target] = [join(directory, part), join(unit, ".terragrunt-cache", part)];
   if ((await lstat(link).catch(() => undefined))?.isDirectory()) return undefined;
   for (const each of [directory, target]) await mkdir(each, { recursive: true });
   await rm(link, { force: true });
