@@ -13,7 +13,7 @@ export interface Root {
   /** For a generated unit: where to run `terragrunt stack generate` first. */
   readonly stack?: string;
   readonly initArgs?: readonly string[];
-  /** For the plan and the apply. */
+  /** Variables, for each command but init. */
   readonly args?: readonly string[];
 }
 
@@ -79,7 +79,7 @@ export class Clone {
   }
 
   async pullState(root: Root): Promise<string | undefined> {
-    const { code, stdout } = await this.#engine(root, ["state", "pull"]);
+    const { code, stdout } = await this.#engine(root, ["state", "pull", ...(root.args ?? [])]);
     // Hooks print to the same stream.
     if (code === 0) return /^\{\s*"version".*\}$|^\{\n[^]*?^\}$/m.exec(stdout)?.[0];
     // A unit's mocks may be allowed for an apply and not for this command.
@@ -93,7 +93,7 @@ export class Clone {
   async pushState(root: Root, state: string): Promise<string | undefined> {
     const file = join(await mkdtemp(join(dirname(this.directory), "state-")), "pushed");
     await writeFile(file, state);
-    const exit = await this.#engine(root, ["state", "push", "-force", file]);
+    const exit = await this.#engine(root, ["state", "push", "-force", ...(root.args ?? []), file]);
     return exit.code === 0 ? undefined : this.#causeOf(exit);
   }
 

@@ -17,7 +17,7 @@ const USAGE = `Usage: npm run bench:differential -- DIR [options]
   --jobs N        how many roots at once
   --keep-network  run where no network namespace can be made`;
 /** Roots to an installation. An interrupted run loses one batch at most. */
-const BATCH = 80;
+const BATCH = 40;
 
 const flag = { type: "boolean", default: false } as const;
 const { values: options, positionals } = parseArgs({
