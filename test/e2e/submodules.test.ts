@@ -2,8 +2,9 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { startGitea } from "../support/gitea.ts";
-import { startInstallation } from "../support/installation.ts";
+import { secretNames } from "../../src/core/config/secret-names.ts";
+import { GITEA_OWNER, startGitea } from "../support/gitea.ts";
+import { REPOSITORY, startInstallation } from "../support/installation.ts";
 import { scratchDirectory } from "../support/scratch-directory.ts";
 import { headOf, LFS, pin, repositoryWith } from "../support/submodules.ts";
 
@@ -53,9 +54,15 @@ it("plans no changes after the plain engine has applied a real clone with a priv
   });
   repo.git("push", "--no-verify", remote.pushUrl, "main");
 
+  const readOnly = await gitea.tokenFor(GITEA_OWNER, ["read:repository"]);
   const tostada = await startInstallation({
     host: { kind: "gitea", url: remote.url, token: gitea.token },
-    repository: { apply: "auto", localState: true },
+    repository: {
+      apply: "auto",
+      localState: true,
+      allowedRemotes: [{ url: `${gitea.url}/acme/late`, secret: "late" }],
+    },
+    secrets: (prefix) => ({ [secretNames.remoteToken(prefix, REPOSITORY, "late")]: readOnly }),
   });
   onTestFinished(tostada.stop);
   await tostada.tick();
@@ -69,7 +76,7 @@ it("plans no changes after the plain engine has applied a real clone with a priv
   expect(states()).toEqual(applied);
   const seen = readFileSync(join(scratch, "seen"), "utf8");
   expect(seen).toContain(remote.url);
-  for (const form of [gitea.token, btoa(`x-access-token:${gitea.token}`)])
+  for (const form of [readOnly, gitea.token, btoa(`x-access-token:${gitea.token}`)])
     expect(seen + JSON.stringify(await tostada.mode.dump())).not.toContain(form);
 
   await gitea.createRepository("late", late.directory);
