@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { canHold, chooseVersion, withoutIgnored } from "../../../src/core/engines/choose-version.ts";
-import { discovered, RESOURCE } from "../../support/discovered.ts";
+import { calls, discovered, RESOURCE } from "../../support/discovered.ts";
 
 const requires = (constraint: string) => `terraform {\n  required_version = "${constraint}"\n}\n${RESOURCE}`;
 const language = (constraint: string) => `language {\n  compatible_with {\n    opentofu = "${constraint}"\n  }\n}\n`;
@@ -22,6 +22,15 @@ describe("pins for both engines", () => {
     const files = { ".tool-versions": pins, "app/main.tf": requires(constraint) };
     expect(await app(files)).toMatchObject({ engine, problems: [] });
     expect(await app({ ...files, "app/terragrunt.hcl": "" })).toMatchObject({ engine, problems: [] });
+  });
+
+  it("are held against the constraints of local modules too", async () => {
+    const files = {
+      ".tool-versions": "terraform 1.15.5\nopentofu 1.11.5",
+      "app/main.tf": calls("../modules/new"),
+      "modules/new/main.tf": requires(">= 1.14"),
+    };
+    expect(await app(files)).toMatchObject({ engine: "terraform", problems: [] });
   });
 
   it("break the layer if neither fits", async () => {

@@ -33,7 +33,7 @@ describe("hooks", () => {
           { run: "exit 1", pullRequestsOnly: true },
         ],
         afterPlan: [
-          `${readsPlan}; echo > "$TOSTADA_PLAN_JSON"; rm -r ./* ../../kept/*`,
+          `${readsPlan}; echo > "$TOSTADA_PLAN_JSON"; rm -r ./* ../../../kept/*`,
           `${readsPlan}; ${note("$(tool)$OWN")}`,
         ],
         beforeApply: [`${readsPlan}; ${note("")}`, { name: "advice", run: "echo slow; exit 3", onFailure: "warn" }],
@@ -70,7 +70,7 @@ describe("hooks", () => {
     const planned = await layer.plan();
     for (const [BEFORE, message] of [
       ["echo Frozen; exit 1", /nothing was applied:\n- The hook .*: It exited with code 1. Frozen$/],
-      ["echo >> ../../kept/plan.tfplan", /changed the saved plan/],
+      ["echo >> ../../../kept/plan.tfplan", /changed the saved plan/],
     ] as const) {
       const { report } = await layer.apply(planned, { env: { BEFORE } });
       expect(report).toMatchObject({ outcome: "failed", cause: "hook", mayHaveChanged: false });
