@@ -5,6 +5,7 @@ import { loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { apiClient } from "../src/adapters/api-client.ts";
+import { STARTING_RULE } from "../src/core/config/access.ts";
 import { secretNames } from "../src/core/config/secret-names.ts";
 import { startGitHost } from "../src/local/git-host/git-host.ts";
 import { startLocalMode } from "../src/local/local-mode.ts";
@@ -31,6 +32,7 @@ const mode = await startLocalMode({
   deployment: {
     repositories: [{ name: "infra", host: "github", url: host.url, profile: "p", apply: "auto", managedState: true }],
     profiles: { p: {} },
+    access: [STARTING_RULE],
   },
   secrets: (prefix) => ({ [secretNames.hostToken(prefix, "infra")]: host.token }),
 });
@@ -69,6 +71,8 @@ try {
   await measure("The first commit", () => host.pushed("main"));
   repo.commit("change", layer("two"));
   await measure("A one-line pull request", () => host.openPullRequest({ branch: "change", title: "Change a line" }));
+  const comment = host.comments(1)[0]?.body ?? "";
+  if (!comment.includes('"one" -> "two"')) throw new Error(`The pull request was not planned: ${comment}`);
   await measure("Its merge and apply", () => host.mergePullRequest(1));
 } finally {
   await mode.stop();

@@ -52,7 +52,10 @@ export async function mergeCommits(
   const { entries, conflicts } = await mergeEntries(ancestor, ours, await entriesOf(store, head), blobs);
   if (conflicts.length > 0) return { baseTree, conflicts };
   const id = await commitFor(store, [base, head], entries, made);
-  return { baseTree, merged: { ...treeOf(entries, blobs.read), git: storedCommit(store, attempt, id, made) } };
+  return {
+    baseTree,
+    merged: { ...treeOf(entries, blobs.read), git: storedCommit(store, attempt, id, { base, made }) },
+  };
 }
 
 /** The head itself where the merge has its very files, and otherwise a merge commit as a host would make. */

@@ -12,13 +12,17 @@ export type Attempt = <T>(what: string, work: () => Promise<T>) => Promise<T>;
 
 type Read = GitCommit["read"];
 
+/** What lies behind the tracked branch and the tags. All pull requests of a sync share it. */
+const histories = new WeakMap<ObjectStore, { base: string; objects: Set<string> }>();
+
 /** A commit that is in the store, or a merge in `made` whose parents are. */
 export function storedCommit(
   store: ObjectStore,
   attempt: Attempt,
   id: string,
-  made: ReadonlyMap<string, GitObject> = new Map(),
+  merge?: { base: string; made: ReadonlyMap<string, GitObject> },
 ): GitCommit {
+  const { base = id, made = new Map<string, GitObject>() } = merge ?? {};
   const read: Read = async (one) => made.get(one) ?? store.object(one);
 
   async function contents(withHistory: boolean): Promise<CommitContents> {
@@ -43,13 +47,22 @@ export function storedCommit(
         room -= size;
         objects.add(blob);
       }
-      const history = new Set<string>();
-      const reachAll = () => reach(read, [id, ...tags.values()], history, true);
-      // An earlier commit of the same sync has often brought it.
-      await reachAll().catch(async () => {
-        await store.deepen({ wants: [...have, ...tags.values()], have, depth: WHOLE_HISTORY, withFiles: false });
-        await reachAll();
-      });
+      const follow = (roots: string[], known: Set<string>) =>
+        reach(read, roots, known, true).catch(async () => {
+          await store.deepen({
+            wants: [base, ...have, ...tags.values()],
+            have,
+            depth: WHOLE_HISTORY,
+            withFiles: false,
+          });
+          await reach(read, roots, known, true);
+        });
+      const last = histories.get(store);
+      const shared = last?.base === base ? last : { base, objects: new Set<string>() };
+      await follow([base, ...tags.values()], shared.objects);
+      histories.set(store, shared);
+      const history = new Set(shared.objects);
+      await follow([id], history);
       for (const one of history) objects.add(one);
       return { tags, hasTags: tags.size > 0 };
     }).catch((error: Error) => ({ hasTags: true, failure: error.message }));
