@@ -44,10 +44,12 @@ function storyOf(simulation: Simulation) {
     ask: (id: string) => refusalOf(() => requestDestruction(ports, OPERATOR, "infra", id)),
     approve: (id: string) => step(() => people.approve(layers[id]!)),
     forget: (id: string) => step(() => people.forget(layers[id]!)),
-    /** As the bucket's lifecycle rule does. */
+    /** As the bucket's lifecycle rule does. By then the branch has its own copy of each pack that it shared. */
     expire: (snapshot: string, id: string) =>
       step(async () => {
-        for (const key of [...(await packsOf(ports.bucket, snapshot, id))!, snapshot]) await ports.bucket.remove(key);
+        const inUse = await packsOf(ports.bucket, (await ports.table.branches.get("infra"))!.published!.snapshot);
+        const packs = (await packsOf(ports.bucket, snapshot, id))!.filter((key) => !inUse!.includes(key));
+        for (const key of [...packs, snapshot]) await ports.bucket.remove(key);
       }),
     holds: (state: string) => engine.state(state).resources.size,
   };

@@ -10,6 +10,7 @@ import type { Run } from "../../core/runs/run.ts";
 import { inParallel } from "../in-parallel.ts";
 import type { Ports } from "../ports.ts";
 import { Refusal } from "../refusal.ts";
+import { readManifest } from "../stored-code.ts";
 import { handOver } from "./hand-over.ts";
 import { inheritedSecrets } from "./outputs.ts";
 
@@ -53,7 +54,12 @@ export async function jobFor(ports: JobPorts, run: Run, packs: readonly string[]
     savedPlanSha256: run.savedPlan?.sha256,
     unlock: run.unlock,
     outputsOnly: run.outputsOnly,
+    configFiles: phase === "plan" && definition.engine === "terragrunt" ? await configFilesOf(ports, run) : undefined,
     destroy: run.destroy && true,
     correlationId: run.correlationId,
   };
+}
+
+async function configFilesOf({ bucket }: JobPorts, { codeHash }: Run): Promise<string[]> {
+  return Object.keys((await readManifest(bucket, codeHash)) ?? {}).filter((path) => /\.hcl(\.json)?$/.test(path));
 }

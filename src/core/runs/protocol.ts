@@ -75,6 +75,8 @@ export const Job = z.object({
   unlock: z.string().optional(),
   /** For a plan: plan nothing, and report the outputs that the state holds. */
   outputsOnly: z.boolean().optional(),
+  /** For a Terragrunt plan: the `.hcl` files that discovery found the unit to read. */
+  configFiles: z.array(z.string()).optional(),
   /** Plan to delete all that the state holds; after the apply, the state must be empty. */
   destroy: z.boolean().optional(),
   correlationId: z.string().optional(),
@@ -172,7 +174,13 @@ export const Report = z.discriminatedUnion("outcome", [
   /** `outputs` is absent when the apply succeeded but they could not be read afterwards. */
   z.object({ outcome: z.literal("applied"), outputs: Outputs.optional(), failedHooks, steps }),
   /** What the state holds, for `Job.outputsOnly`. */
-  z.object({ outcome: z.literal("read"), stateAddress: z.string().min(1).max(1000), outputs: Outputs, steps }),
+  z.object({
+    outcome: z.literal("read"),
+    stateAddress: z.string().min(1).max(1000),
+    outputs: Outputs,
+    readSecrets: UpstreamReport.shape.readSecrets,
+    steps,
+  }),
   /** The lock that `Job.unlock` named is gone. */
   z.object({ outcome: z.literal("unlocked"), steps }),
   z.object({
