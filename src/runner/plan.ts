@@ -19,7 +19,7 @@ import { heldLock } from "./state/held-lock.ts";
 import { initialise, surroundings } from "./state/initialise.ts";
 import { planOnStandIn } from "./state/new-workspace.ts";
 import { prepareUnit } from "./terragrunt/prepare-unit.ts";
-import { dependencyReads } from "./upstreams/dependency-reads.ts";
+import { dependencyReads, secretsRead } from "./upstreams/dependency-reads.ts";
 import { readState } from "./upstreams/read-state.ts";
 import { allowPlainStandIns, readsRealState, redirectRemoteStateReads } from "./upstreams/remote-state.ts";
 import { refuseWithheldInModules, refuseWithheldInUnit } from "./upstreams/withheld-outputs.ts";
@@ -52,11 +52,8 @@ export async function planLayer(context: RunContext): Promise<Report> {
   const { engine, engineVersion, stateAddress, newWorkspace, outputs, json } = planned;
   context.doubts.push(...formerPathDoubts(context, json));
   const { mocked, applyHooks, source, upstreams } = await unit.inspect();
-  const { fromStates } = dependencyReads(context);
-  const readsStates = fromStates.length > 0 || readsRealState(context, json) || undefined;
-  const readSecrets = Object.fromEntries(
-    fromStates.flatMap((read) => Object.values(read).filter(({ sensitive }) => sensitive)).entries(),
-  );
+  const readsStates = dependencyReads(context).fromStates.length > 0 || readsRealState(context, json) || undefined;
+  const readSecrets = secretsRead(context);
   const modules = await moduleVersions(engine, source);
 
   const secrets = maskerOf(profileSecrets(job));
@@ -81,7 +78,7 @@ export async function planLayer(context: RunContext): Promise<Report> {
     modules,
     lock,
     readsStates,
-    ...(Object.keys(readSecrets).length > 0 && { readSecrets }),
+    readSecrets,
   } as const;
   // These hooks come after every upload, so that they can change neither what is judged nor what is applied.
   const finish = async (savedPlanSha256?: string): Promise<Report> => {
@@ -110,7 +107,7 @@ export async function planLayer(context: RunContext): Promise<Report> {
     secrets: profileSecrets(job).filter((secret) => maskerOf([secret]).maskKnown(json) !== json),
     sensitive: [
       ...planned.sensitive,
-      ...[outputs, readSecrets, ...job.upstreams.map((one) => one.outputs)].flatMap(sensitiveOutputValues),
+      ...[outputs, readSecrets ?? {}, ...job.upstreams.map((one) => one.outputs)].flatMap(sensitiveOutputValues),
     ],
   };
   if (hooks.has("beforeApply", "afterApply")) await writeFile(join(paths.kept, PLAN_JSON_FILE), maskedJson);

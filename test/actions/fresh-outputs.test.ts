@@ -2,6 +2,7 @@ import { expect, it } from "vitest";
 import { approved } from "../../src/core/scheduling/approval.ts";
 import type { Hold } from "../../src/core/scheduling/layer.ts";
 import { layerWith, rules, twoRepositories } from "../support/two-repositories.ts";
+import { stirred } from "../../src/core/scheduling/scheduled.ts";
 
 const HOUR = 3600_000;
 const DB = { ...layerWith("db", { host: "db-1" }), ...rules({ db: { provides: { host: {} } } }) };
@@ -41,6 +42,18 @@ it("applies only the merged change after an upstream was applied by hand", async
   expect(runs.filter((run) => !run.startsWith("plan apps"))).toEqual(["read infra:db", "apply apps:web"]);
   expect(states.get("apps:web")).toEqual({ size: 2, host: "db-2" });
   expect(await layer("infra", "db")).toMatchObject({ status: "in-sync", plan: before.plan, lastRun: before.lastRun });
+});
+
+it("does not take a plan that shows the upstream's drift for a read of what it provides", async () => {
+  const { push, ports, states, replaceByHand } = await applied();
+  replaceByHand();
+  states.set("apps:web", { size: 1, host: "db-2" });
+  const planRequest = { at: ports.now(), overridesWindow: false };
+  await ports.table.layers.update({ repository: "infra", layer: "db" }, (db) =>
+    stirred({ ...db!, planRequest }, ports.now()),
+  );
+  expect(await push("apps", web(2))).toEqual(expect.arrayContaining(["plan infra:db", "read infra:db"]));
+  expect(states.get("apps:web")).toEqual({ size: 2, host: "db-2" });
 });
 
 it("plans a pull request again when the upstream's state is newer than its record", async () => {
@@ -93,8 +106,8 @@ it("lets a person apply on the recorded outputs of such an upstream", async () =
   const { push, unreadable, approve } = await applied();
   unreadable.add("infra:db");
   await push("apps", web(2));
-  expect(await approve()).toEqual([]);
-  expect(await approve("upstream")).toEqual(["apply apps:web"]);
+  expect(await approve()).toEqual(["read infra:db"]);
+  expect(await approve("upstream")).toEqual(["read infra:db", "apply apps:web"]);
 });
 
 it("does not take an emptied state for the upstream's outputs", async () => {

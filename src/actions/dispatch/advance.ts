@@ -98,7 +98,9 @@ async function step<T extends Scheduled, K>(
   if (!stored || !isDue(stored, ports.now()) || stored.lane !== (starting ?? "decide")) return {};
   const decision = await kind.decide(stored);
   // Before the item is written, so that it never waits for a read that nobody was asked for.
-  const asked = await requestReads(ports, decision.reads ?? []);
+  const { reads = [] } = decision;
+  const asked = reads.map(({ upstream }) => upstream);
+  if (!(await requestReads(ports, reads))) return { next: [...asked, target] };
   const progress = await store(ports, target, starting, kind, stored, decision);
   return asked.length === 0 ? progress : { ...progress, next: [...asked, ...(progress.next ?? [])] };
 }

@@ -9,7 +9,7 @@ import type { PeoplePorts } from "./permit.ts";
 import { changeSelected, idsOf, type Selection } from "./select.ts";
 
 /** Waits that would end in a run without anyone doing more. */
-const BOUND_TO_RUN = ["window-closed", "paused", "upstream-unapplied", "promotion-held"];
+const BOUND_TO_RUN = ["window-closed", "paused", "upstream-unapplied", "upstream-unreadable", "promotion-held"];
 
 /** Until dispatch has looked, the status is still that from before a run ended or a person asked for something. */
 function hasWork(layer: Layer, now: number): boolean {

@@ -14,7 +14,7 @@ import { undoneOutsideChanges } from "../../core/plans/earlier-changes.ts";
 import { maskedSummary } from "../../core/plans/masked-summary.ts";
 import { APPLY_HOOKS } from "../../core/plans/plan.ts";
 import { plannedOutputs } from "../../core/plans/planned-outputs.ts";
-import { inheritMarks } from "../../core/plans/sensitive-outputs.ts";
+import { inheritMarks, keepMarks, sensitiveValues } from "../../core/plans/sensitive-outputs.ts";
 import { type PlanSummary, summarisePlan } from "../../core/plans/summary.ts";
 import { objectKeys } from "../../core/runs/object-keys.ts";
 import { MAX_PLAN_JSON_BYTES, type Report } from "../../core/runs/protocol.ts";
@@ -22,7 +22,7 @@ import { afterFailedLaunch, afterPlan, type TaskEnd } from "../../core/runs/retr
 import type { PlanFacts, Run, RunResult } from "../../core/runs/run.ts";
 import type { Ports } from "../ports.ts";
 import { checkPolicies } from "./check-policies.ts";
-import { inheritedSecrets, storeOutputs } from "./outputs.ts";
+import { inheritedSecrets, readOutputs, storeOutputs } from "./outputs.ts";
 import { keepPlanText } from "./plan-text.ts";
 import { BadUploadError, readReport, readUpload } from "./read-report.ts";
 import { planOf } from "../../core/runs/run-summary.ts";
@@ -84,7 +84,11 @@ async function planResult(ports: JudgePorts, run: Run): Promise<Pick<Run, "resul
 
 async function resultOf(ports: JudgePorts, run: Run, report: Report): Promise<RunResult> {
   if (report.outcome === "read" && run.outputsOnly) {
-    const marked = inheritMarks(report.outputs, await inheritedSecrets(ports.bucket, run));
+    const secrets = [...(await inheritedSecrets(ports.bucket, run)), ...sensitiveValues(report.readSecrets ?? {})];
+    const marked = keepMarks(
+      inheritMarks(report.outputs, secrets),
+      await readOutputs(ports.bucket, run.recordedOutputs),
+    );
     const [outputs, provided] = await Promise.all([
       storeOutputs(ports.bucket, run, marked),
       storeProvided(ports.bucket, run, marked),
@@ -117,7 +121,9 @@ async function readPlan(
   const summary = maskedSummary(unmasked, secrets, () => sensitivePlanValues(JSON.parse(json)));
   const planned = isPreview || run.definition.provides ? plannedOutputs(json, report.outputs) : undefined;
   const toCome = inheritMarks(planned?.outputs ?? {}, secrets);
-  const outputs = isPreview && summary.counts.outputs > 0 ? toCome : inheritMarks(report.outputs, secrets);
+  const recorded = await readOutputs(bucket, run.isOfAppliedCode ? run.recordedOutputs : undefined);
+  const outputs =
+    isPreview && summary.counts.outputs > 0 ? toCome : keepMarks(inheritMarks(report.outputs, secrets), recorded);
   const unknown = isPreview ? (planned?.unknown ?? []) : [];
   const promised = await storeProvided(bucket, run, toCome, { unknownNames: planned?.unknown });
   // A layer that another tool applies has no apply to publish after, so what its state holds is published.

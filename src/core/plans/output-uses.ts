@@ -4,8 +4,8 @@ import { type Attribute, type Body, type Expression, SPLAT_ITEM } from "../hcl/s
 export interface Carrier {
   /** The label of the `dependency` block, or whatever the caller calls a `terraform_remote_state`. Undefined for any. */
   readonly source: string | undefined;
-  /** Whether the value is the block, or its `outputs`. */
-  readonly level: "block" | "outputs";
+  /** Whether the value is Terragrunt's map of all dependencies, one block, or its `outputs`. */
+  readonly level: "map" | "block" | "outputs";
   /** The keys under which it lies in an object. */
   readonly keys: readonly string[];
 }
@@ -51,15 +51,16 @@ export function outputFlow(files: readonly CodeFile[], scope: Scope): Flow {
     for (const { name, value } of body.blocks.flatMap((block) => (block.type === "locals" ? block.attributes : [])))
       written.set(name, [...(written.get(name) ?? []), { file, value }]);
   }
-  const locals = new Map<string, Carrier[]>();
+  let [locals, earlier] = [new Map<string, Carrier[]>(), new Map<string, Carrier[]>()];
+  /** What is taken from other configurations as a whole, or from their inputs, with the file that does so. */
+  const borrowed: { part: "locals" | "inputs"; name?: string; file: string }[] = [];
 
+  // Locals of one name in several files count as one, so a local can seem to refer to itself.
   function local(name: string): Carrier[] {
     if (!locals.has(name)) {
-      locals.set(name, []);
-      locals.set(
-        name,
-        (written.get(name) ?? []).flatMap(({ file, value }) => carried(value, file)),
-      );
+      locals.set(name, earlier.get(name) ?? []);
+      const found = (written.get(name) ?? []).flatMap(({ file, value }) => carried(value, file));
+      locals.set(name, [...new Map(found.map((carrier) => [JSON.stringify(carrier), carrier])).values()]);
     }
     return locals.get(name) ?? [];
   }
@@ -73,7 +74,7 @@ export function outputFlow(files: readonly CodeFile[], scope: Scope): Flow {
     return carriers.flatMap((carrier): Carrier[] => {
       const { source, level, keys } = carrier;
       if (keys.length > 0) return key === undefined || keys[0] === key ? [{ ...carrier, keys: keys.slice(1) }] : [];
-      if (source === undefined) return [{ ...carrier, source: typeof key === "string" ? key : undefined }];
+      if (level === "map") return [{ keys, level: "block", source: typeof key === "string" ? key : undefined }];
       // A number picks one of several instances.
       if (typeof key === "number") return [carrier];
       if (level === "outputs") flow.uses.push({ source, output: key, file });
@@ -85,6 +86,10 @@ export function outputFlow(files: readonly CodeFile[], scope: Scope): Flow {
   function access(target: Expression, key: string | number | undefined, file: string, item: Carrier[]): Carrier[] {
     if (typeof key === "string") {
       if (isVariable(target, "local")) return local(key);
+      // As in `include.root.locals.name`.
+      const part = scope.isTerragrunt && target.kind === "member" ? target.name : undefined;
+      if (part === "locals") return local(key);
+      if (part === "inputs") borrowed.push({ part, name: key, file });
       if (isVariable(target, "var")) return [...(scope.variables?.get(key) ?? [])];
       if (target.kind === "member" && target.name === "terraform_remote_state" && isVariable(target.target, "data")) {
         const source = scope.states?.get(key);
@@ -92,6 +97,7 @@ export function outputFlow(files: readonly CodeFile[], scope: Scope): Flow {
       }
     }
     const found = member(carried(target, file, item), key, file);
+    if (scope.isTerragrunt && key === "locals") borrowed.push({ part: key, file });
     // As in `include.root.dependency`, or a local that holds another file's configuration.
     return scope.isTerragrunt && key === "dependency" ? [...found, ANY_DEPENDENCY] : found;
   }
@@ -157,8 +163,7 @@ export function outputFlow(files: readonly CodeFile[], scope: Scope): Flow {
   function visitBlocks(body: Body, file: string): void {
     for (const block of body.blocks) {
       const [label = ""] = block.labels;
-      if (block.type === "locals") for (const { name } of block.attributes) local(name);
-      else {
+      if (block.type !== "locals") {
         visit(block, file, ({ name }, carriers) => {
           if (block.type !== "module" || name === "for_each" || name === "count") return false;
           flow.calls.set(label, (flow.calls.get(label) ?? new Map<string, Carrier[]>()).set(name, carriers));
@@ -169,14 +174,24 @@ export function outputFlow(files: readonly CodeFile[], scope: Scope): Flow {
     }
   }
 
+  const size = (all: typeof locals): number => [...all.values()].flat().length;
+  do {
+    [locals, earlier] = [new Map(), locals];
+    for (const name of written.keys()) local(name);
+  } while (size(locals) > size(earlier));
+
   for (const { file, body } of files) {
     visit(body, file, ({ name }, carriers) => name === "inputs" && flow.inputs.push(...carriers) > 0);
     visitBlocks(body, file);
   }
-  return flow;
+  for (const { part, name, file } of borrowed) {
+    const inputs = flow.inputs.filter(({ keys }) => (keys[0] ?? name) === name);
+    usedWhole(part === "locals" ? [...locals.values()].flat() : inputs, file);
+  }
+  return { ...flow, uses: [...new Map(flow.uses.map((use) => [JSON.stringify(use), use])).values()] };
 }
 
-const ANY_DEPENDENCY: Carrier = { source: undefined, level: "block", keys: [] };
+const ANY_DEPENDENCY: Carrier = { source: undefined, level: "map", keys: [] };
 
 const isVariable = (expression: Expression, name: string): boolean =>
   expression.kind === "variable" && expression.name === name;

@@ -18,6 +18,17 @@ export function inheritMarks(outputs: Outputs, inherited: readonly string[]): Ou
   return Object.fromEntries(entries);
 }
 
+/** An output that passed a secret on still does after someone has changed that secret outside Tostada. */
+export function keepMarks(outputs: Outputs, earlier: Outputs): Outputs {
+  const wasMarked = (name: string): boolean => Object.hasOwn(earlier, name) && earlier[name]?.sensitive === true;
+  return Object.fromEntries(
+    Object.entries(outputs).map(([name, output]) => [
+      name,
+      { ...output, sensitive: output.sensitive || wasMarked(name) },
+    ]),
+  );
+}
+
 /** Read from the text, which keeps large integers exact and copes with any depth. Keys are not values, but can hold one. */
 function leaves(json: string, keys?: "with keys"): string[] {
   const found: string[] = [];

@@ -124,6 +124,8 @@ export const RunOrder = z.object({
     .optional(),
   /** The layer was in sync with this code, so any change is drift. */
   isOfAppliedCode: z.boolean().optional(),
+  /** The key of the layer's own outputs as it began. */
+  recordedOutputs: z.string().optional(),
   /** When the layer's work came up. Absent for a drift check. */
   workSince: z.number().optional(),
   /** For a run with the apply role that only removes the engine's lock with this id. */

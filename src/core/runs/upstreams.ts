@@ -7,6 +7,8 @@ export const JobUpstream = z.object({
   path: z.string(),
   outputs: Outputs,
   withheld: z.array(z.string()).optional(),
+  /** In a saved plan: Terragrunt asked for them to render the unit, and not to plan it. */
+  onlyRendered: z.boolean().optional(),
 });
 export type JobUpstream = z.infer<typeof JobUpstream>;
 

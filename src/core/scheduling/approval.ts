@@ -54,7 +54,7 @@ export function approved(layer: Layer, by: string, now: number, overrides: Hold[
   // After a failed apply that left nothing to do, the approval is all that was missing.
   const next = plan.needsApply ? { ...layer, approval: { by, plan, overrides } } : inSync(layer, plan);
   return stirred(
-    { ...next, cancelledBy: undefined, rejection: undefined },
+    { ...next, cancelledBy: undefined, rejection: undefined, workSince: undefined },
     now,
     next.published?.serial === layer.published?.serial ? "waiters" : "readers",
   );

@@ -4,7 +4,14 @@ import type { Hold, Layer } from "./layer.ts";
 import { presentPlan, withRemoved } from "./removal.ts";
 import { stirred } from "./scheduled.ts";
 
-const APPROVABLE = ["needs-approval", "needs-override", "paused", "window-closed", "upstream-busy"];
+const APPROVABLE = [
+  "needs-approval",
+  "needs-override",
+  "paused",
+  "window-closed",
+  "upstream-busy",
+  "upstream-unreadable",
+];
 
 /** Why this approval does not let the removed layer be destroyed, or undefined if it does. */
 export function whyDestructionNotApprovable(

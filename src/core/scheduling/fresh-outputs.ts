@@ -50,9 +50,11 @@ export function whyUnreadable(
 
 const readAt = ({ outputsRead }: Layer): number => outputsRead?.at ?? Number.NEGATIVE_INFINITY;
 
+export const wasReadSince = (layer: Layer, since: number): boolean => readAt(layer) >= since;
+
 /** Those that have not been read since then, and can be. */
 export function unreadSince(sources: readonly OutputSource[], since: number): OutputSource[] {
-  return sources.filter(({ layer, obstacle }) => obstacle === undefined && readAt(layer) < since);
+  return sources.filter(({ layer, obstacle }) => obstacle === undefined && !wasReadSince(layer, since));
 }
 
 /** The oldest read that the layer's apply may rest on. A layer that was at rest until now needs a new one. */
@@ -106,7 +108,7 @@ export function requestsFor(sources: readonly OutputSource[], since: number, rem
 
 /** Undefined when the upstream will be read in time as it is. */
 export function withRequest(upstream: Layer, { since, removedReader }: ReadRequest): Layer | undefined {
-  if (readAt(upstream) >= since) return undefined;
+  if (wasReadSince(upstream, since)) return undefined;
   const open = isReadWanted(upstream) ? upstream.outputsRequest : undefined;
   const known = open?.removedReaders ?? [];
   const isKnown = !removedReader || known.some((one) => nameIn("", one) === nameIn("", removedReader));

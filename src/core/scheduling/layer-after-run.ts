@@ -122,7 +122,8 @@ function planned(layer: Layer, run: Run, facts: PlanFacts): Layer {
   const trusted: Layer = {
     ...next,
     outputs: facts.outputs,
-    outputsRead: readBy(run),
+    // A plan with changes publishes nothing, so its consumers' values are only as new as they were.
+    outputsRead: run.definition.provides && run.mayApply && plan.needsApply ? layer.outputsRead : readBy(run),
     published: run.mayApply ? layer.published : publishedAfter(layer.published, facts.provided),
     state: { address: facts.stateAddress, hasResources: !facts.stateIsEmpty },
     movedFrom: facts.stateIsEmpty ? layer.movedFrom : undefined,

@@ -39,6 +39,7 @@ export function orderFor(layer: Layer, phase: Phase, world: World, around: Surro
     isOfAppliedCode: layer.synced?.fingerprint === subject.fingerprint || undefined,
     managedState,
     localState,
+    recordedOutputs: layer.outputs,
     workSince: layer.workSince?.at,
     sensitiveInputs: [
       ...new Set([...sensitiveInputs(layer, subject.upstreams, subject.values), ...(plan?.inputs ?? [])]),

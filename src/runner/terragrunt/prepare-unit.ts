@@ -59,7 +59,7 @@ export async function prepareUnit(context: RunContext, programs: Programs): Prom
   if (!existsSync(join(paths.checkout, job.layer.path))) {
     throw new RunFailure("engine", `The stack in ${job.layer.stack} generates no unit at ${job.layer.path}.`);
   }
-  const files = await unitFiles(paths.checkout, job.layer.path);
+  const files = await unitFiles(paths.checkout, job.layer.path, job.configFiles);
   const flow = outputFlow(files, { isTerragrunt: true });
   await shadowUpstreams(context);
   return { flow, inspect: () => inspect(context, programs, files, flow) };
@@ -83,8 +83,6 @@ async function shadowUpstreams({ job, paths }: RunContext): Promise<void> {
 
 async function inspect(context: RunContext, programs: Programs, files: CodeFile[], flow: Flow): Promise<UnitFacts> {
   const { job, paths } = context;
-  // Rendering may ask for more than the plan did.
-  const upstreams = [...dependencyReads(context).answered.values()];
   const [file, stderr] = [join(paths.scratch, "rendered.json"), new Collector()];
   await runTerragrunt(context, programs, { args: dialectOf(programs).render(file), upstreams: job.upstreams, stderr });
   const { dependency, terraform } = Rendered.parse(JSON.parse(await readFile(file, "utf8")));
@@ -94,6 +92,8 @@ async function inspect(context: RunContext, programs: Programs, files: CodeFile[
   };
 
   const rendered = new Map(Object.entries(dependency ?? {}));
+  const upstreams = [...dependencyReads(context).answered.values()];
+  const planned = upstreams.filter(({ onlyRendered }) => !onlyRendered);
   const given = (label: string, configPath: string | undefined): Outputs[] => {
     const ids = job.layer.reads
       .filter(({ via, name }) => via === "dependency" && name === label)
@@ -101,12 +101,12 @@ async function inspect(context: RunContext, programs: Programs, files: CodeFile[
     const isLayer = (id: string): boolean => job.upstreams.some((upstream) => upstream.id === id);
     const isMeant = ({ id, path }: JobUpstream): boolean =>
       configPath !== undefined ? path === unitAt(configPath) : ids.length > 0 ? ids.includes(id) : !isLayer(id);
-    return upstreams.filter(isMeant).map(({ outputs }) => outputs);
+    return planned.filter(isMeant).map(({ outputs }) => outputs);
   };
   const mocked = mockedDependencies({ files, flow, rendered, given });
   // The last net: Terragrunt's own warning, for a unit that it really asked about and no block here accounts for.
   const known = [...rendered.values()].map((block) => unitAt(block.config_path ?? ""));
-  const isUnexplained = (unit: string): boolean => !known.includes(unit) && upstreams.some(({ path }) => path === unit);
+  const isUnexplained = (unit: string): boolean => !known.includes(unit) && planned.some(({ path }) => path === unit);
   const warned = [...stderr.text.matchAll(MOCK_WARNING)].map(([, file]) => unitAt(file ?? ""));
   const names = mocked.length > 0 ? mocked : new Set(warned.filter(isUnexplained));
 

@@ -81,7 +81,10 @@ async function answer(
   const engine = new Engine(context, programs, call.cwd, call.env);
   const unit = unitAt(context, call.cwd);
   if (unit !== job.layer.path && !asksVersion)
-    return answerForDependency(engine, call.args, unit, invocation.upstreams);
+    return answerForDependency(engine, call.args, unit, {
+      known: invocation.upstreams,
+      isRendering: !invocation.intercept,
+    });
 
   const intercepted = invocation.intercept?.(engine, call.args);
   if (intercepted) return intercepted;

@@ -8,8 +8,15 @@ import { readCode } from "../upstreams/code-files.ts";
 
 const UNIT_FILE = /(^|\/)terragrunt\.hcl(\.json)?$/;
 
-/** The configuration files that a unit may include or read, and its own. Where a name is computed, it takes more. */
-export async function unitFiles(checkout: string, unit: string): Promise<CodeFile[]> {
+/**
+ * The configuration files that a unit may include or read, and its own. `discovered` are those that discovery found it
+ * to read. Where a name is computed and none of those fits, it takes all that may.
+ */
+export async function unitFiles(
+  checkout: string,
+  unit: string,
+  discovered: readonly string[] = [],
+): Promise<CodeFile[]> {
   let all: string[] | undefined;
   const reached = new Set(["terragrunt.hcl", "terragrunt.hcl.json"].map((name) => posix.join(unit, name)));
   const files: CodeFile[] = [];
@@ -22,8 +29,16 @@ export async function unitFiles(checkout: string, unit: string): Promise<CodeFil
         for (let at = unit; at !== "."; at = dirname(at)) reached.add(posix.join(dirname(at), upwards));
         continue;
       }
-      all ??= await configurationFiles(checkout, ".");
       const ending = endingOf(named);
+      // By the name alone, since a link on the way can give the directories other names.
+      const name = ending.slice(Math.max(0, ending.lastIndexOf("/")));
+      const fitting = discovered.filter(
+        (path) => `/${path}`.endsWith(name) && !/\.(lock|tflint|tm|tftest)\.hcl$/.test(path),
+      );
+      const others = fitting.filter((path) => dirname(path) !== unit || !UNIT_FILE.test(path));
+      for (const path of others) reached.add(path);
+      if (others.length > 0) continue;
+      all ??= await configurationFiles(checkout, ".");
       // Other units are left out unless they are named, as each has dependencies of its own.
       const isMeant = (other: string): boolean =>
         `/${other}`.endsWith(ending) &&

@@ -30,6 +30,14 @@ export function dependencyReads(context: RunContext): DependencyReads {
   return reads;
 }
 
+/** The sensitive outputs that came from real states, under made-up names. Undefined when there are none. */
+export function secretsRead(context: RunContext): Outputs | undefined {
+  const marked = dependencyReads(context)
+    .fromStates.flatMap(Object.values<Outputs[string]>)
+    .filter(({ sensitive }) => sensitive);
+  return marked.length > 0 ? Object.fromEntries(marked.entries()) : undefined;
+}
+
 /**
  * The unit that Terragrunt runs the engine for in this directory: its path, or undefined for another unit than the
  * layer's own whose `download_dir` hides which one it is.
@@ -52,17 +60,22 @@ export async function answerForDependency(
   engine: Engine,
   args: readonly string[],
   path: string | undefined,
-  known: readonly JobUpstream[],
+  { known, isRendering }: { known: readonly JobUpstream[]; isRendering: boolean },
 ): Promise<EngineAnswer> {
   const { context } = engine;
   const reads = dependencyReads(context);
   const upstream = known.find((one) => one.path === path) ?? reads.answered.get(path ?? "");
-  if (upstream) {
+  const isApply = context.job.phase === "apply";
+  const note = (answer: JobUpstream): void => {
+    const onlyRendered = isRendering && (reads.answered.get(answer.path)?.onlyRendered ?? true);
+    reads.answered.set(answer.path, { ...answer, onlyRendered });
+  };
+  if (upstream && !(isApply && upstream.onlyRendered && !isRendering)) {
     if (args[0] !== "output") return { code: 0 };
-    reads.answered.set(upstream.path, upstream);
+    note(upstream);
     return { code: 0, stdout: printOutputs(upstream.outputs) };
   }
-  if (context.job.phase === "apply" && path !== undefined) {
+  if (isApply && path !== undefined) {
     const why = "which it did not read for the plan. A dependency must not be skipped or mocked for plans alone";
     return { code: 1, stderr: `For the apply, Terragrunt wants the outputs of ${path}, ${why}.\n` };
   }
@@ -75,7 +88,7 @@ export async function answerForDependency(
   context.log.note(`The outputs of ${path ?? "a dependency"} were read from its state.`);
   const outputs = parseOutputs(context, stdout.text);
   reads.fromStates.push(outputs);
-  if (path !== undefined) reads.answered.set(path, { id: path, path, outputs });
+  if (path !== undefined) note({ id: path, path, outputs });
   return { code: 0, stdout: printOutputs(outputs) };
 }
 

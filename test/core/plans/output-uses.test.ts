@@ -45,3 +45,17 @@ it("tells what a unit's inputs hold", () => {
   expect(flow.inputs.map(({ source, keys }) => [source, ...keys])).toEqual([["a"], ["b", "b"]]);
   expect(named(flow)).toEqual(["c.id"]);
 });
+
+it.each([
+  [`include.root.locals.db.port`, "db.port"],
+  [`lookup(local.shared.locals.db, "password", "")`, "db.password"],
+  [`local.same`, "db.port"],
+  [`merge(include.root.locals, {})`, "db.*"],
+  [`dependency[local.name].outputs.port`, "undefined.port"],
+  [`lookup(include.root.inputs.all, "password", "")`, "db.*"],
+])("in a unit with a parent, %s uses %s", (expression, expected) => {
+  const root = `locals {\ndb = local.deps.dependency.db.outputs\nsame = local.db\n}\ninputs = { all = local.db }`;
+  const same = expression === "local.same" ? "locals {\nsame = include.root.locals.same.port\n}\n" : "";
+  const files = [`${same}inputs = { a = ${expression} }`, root].map((text) => ({ file: "f", body: parseHcl(text) }));
+  expect(named(outputFlow(files, { isTerragrunt: true }))).toContain(expected);
+});

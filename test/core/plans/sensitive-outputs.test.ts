@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { inheritMarks, sensitiveValues } from "../../../src/core/plans/sensitive-outputs.ts";
+import { inheritMarks, keepMarks, sensitiveValues } from "../../../src/core/plans/sensitive-outputs.ts";
 
 const output = (json: string, sensitive = false) => ({ json, type: "dynamic", sensitive });
 
@@ -12,4 +12,10 @@ it("marks an output that holds an upstream's sensitive value", () => {
   const outputs = { url: output('{"a":["postgres://u:hun\\"ter2@db"]}'), host: output('"db"'), junk: output('"\\x') };
   const marks = Object.entries(inheritMarks(outputs, ['hun"ter2'])).map(([name, { sensitive }]) => [name, sensitive]);
   expect(Object.fromEntries(marks)).toEqual({ url: true, host: false, junk: false });
+});
+
+it("keeps the mark of an output whose value was changed outside", () => {
+  const output = (json: string, sensitive: boolean) => ({ json, type: null, sensitive });
+  const marked = keepMarks({ a: output("2", false), b: output("2", false) }, { a: output("1", true) });
+  expect(marked).toEqual({ a: output("2", true), b: output("2", false) });
 });

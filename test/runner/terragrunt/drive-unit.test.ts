@@ -94,6 +94,7 @@ describe("a Terragrunt unit", () => {
           dependency("real", "mock_outputs = { a = 0, b = 0 }"),
           dependency("deep", `${merge("deep_map_only")}mock_outputs = { map = { y = 0 } }`),
           dependency("skipped", "skip_outputs = true\nmock_outputs = { a = 0 }"),
+          `terraform {\nextra_arguments "x" {\ncommands = ["plan"]\narguments = ["-parallelism=2"]\n}\n}\n`,
           dependency("unused", `${merge("shallow")}mock_outputs = { a = 0, b = 0 }`),
           dependency("planned", `skip_outputs = get_terraform_command() == "plan"\nmock_outputs = { a = 0 }`),
           `inputs = { all = [

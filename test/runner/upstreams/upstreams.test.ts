@@ -127,9 +127,18 @@ describe("a withheld output", () => {
 });
 
 it.each(["opentofu", "terragrunt"] as const)(
-  "reads the outputs of a layer whose plan would fail, on %s",
+  "reads the outputs of a layer that lacks its inputs for that, on %s",
   async (engine) => {
-    const layer = runner.layer({ "app/main.tf": WORD, "app/terragrunt.hcl": "" }, { layer: { engine } });
+    const layer = runner.layer(
+      {
+        "app/main.tf": WORD,
+        "base/terragrunt.hcl": "",
+        "app/terragrunt.hcl": reading(
+          `skip_outputs = true\nmock_outputs = { word = "x" }\nmock_outputs_allowed_terraform_commands = ["init", "plan", "apply"]`,
+        ),
+      },
+      { layer: { engine } },
+    );
     const body = Buffer.from(stateWith({ word: { value: "by hand", type: "string" } }));
     await runner.bucket().object(layer.stateKey, { method: "PUT", body });
     const read = await layer.plan({ job: { outputsOnly: true } });
