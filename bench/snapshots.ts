@@ -72,7 +72,7 @@ try {
   repo.commit("change", layer("two"));
   await measure("A one-line pull request", () => host.openPullRequest({ branch: "change", title: "Change a line" }));
   const comment = host.comments(1)[0]?.body ?? "";
-  if (!comment.includes('"one" -> "two"')) throw new Error(`The pull request was not planned: ${comment}`);
+  if (!comment.includes("1 to update")) throw new Error(`The pull request was not planned: ${comment}`);
   await measure("Its merge and apply", () => host.mergePullRequest(1));
 } finally {
   await mode.stop();

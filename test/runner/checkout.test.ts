@@ -3,7 +3,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { chmodSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { create } from "tar";
+import { create, extract } from "tar";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { commitOf } from "../../src/adapters/git/make-commit.ts";
 import { gitRemote } from "../../src/adapters/git/remote.ts";
@@ -256,6 +256,20 @@ describe("after an upgrade from 0.2.0", () => {
     expect((await today.plan()).report.doubts).toEqual([
       expect.stringMatching(/^terraform_data.name, terraform_data.path would change because/),
     ]);
+  });
+
+  it("applies its saved plan, which holds the whole checkout", async () => {
+    const layer = runner.layer(tarOf(ONE_RESOURCE), { job: { clone: undefined } });
+    const planned = await layer.plan();
+    const cwd = runner.scratch();
+    extract({ cwd, sync: true }).end(planned.objects.get("saved-plan")!);
+    writeFileSync(join(cwd, "checkout/app/main.tf"), ONE_RESOURCE["app/main.tf"]);
+    const record = join(cwd, "kept/record.json");
+    writeFileSync(record, JSON.stringify({ ...JSON.parse(readFileSync(record, "utf8")), checkout: undefined }));
+    const archive = create({ cwd, gzip: true, sync: true }, ["checkout", "kept"]).read() as Buffer;
+    planned.objects.set("saved-plan", archive);
+    const savedPlanSha256 = createHash("sha256").update(archive).digest("hex");
+    expect((await layer.apply(planned, { job: { savedPlanSha256 } })).report.outcome).toBe("applied");
   });
 
   it("gives Terragrunt the repository's name and commit, and holds a state that moves with the name", async () => {
