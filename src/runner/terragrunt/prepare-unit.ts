@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { z } from "zod";
 import { type CodeFile, type Flow, outputFlow } from "../../core/plans/output-uses.ts";
@@ -10,10 +10,10 @@ import type { RunContext } from "../context.ts";
 import { Collector } from "../engine/engine.ts";
 import type { Programs } from "../engine/programs.ts";
 import { RunFailure } from "../failure.ts";
-import { dialectOf } from "./dialect.ts";
 import { dependencyReads } from "../upstreams/dependency-reads.ts";
 import { mockedDependencies } from "./mocked-dependencies.ts";
 import { Dependency } from "./mocks.ts";
+import { renderUnit } from "./render-unit.ts";
 import { runTerragrunt } from "./terragrunt.ts";
 import { unitFiles } from "./unit-files.ts";
 
@@ -83,9 +83,10 @@ async function shadowUpstreams({ job, paths }: RunContext): Promise<void> {
 
 async function inspect(context: RunContext, programs: Programs, files: CodeFile[], flow: Flow): Promise<UnitFacts> {
   const { job, paths } = context;
-  const [file, stderr] = [join(paths.scratch, "rendered.json"), new Collector()];
-  await runTerragrunt(context, programs, { args: dialectOf(programs).render(file), upstreams: job.upstreams, stderr });
-  const { dependency, terraform } = Rendered.parse(JSON.parse(await readFile(file, "utf8")));
+  const stderr = new Collector();
+  const { dependency, terraform } = Rendered.parse(
+    await renderUnit(context, programs, { upstreams: job.upstreams, stderr }),
+  );
   const unitAt = (configPath: string): string => {
     const directory = resolve(paths.checkout, job.layer.path, configPath).replace(/\/[^/]+\.hcl(\.json)?$/, "");
     return relative(paths.checkout, directory) || ".";
