@@ -72,10 +72,13 @@ export async function openSet(source: string, cache: string): Promise<CodeSet> {
   };
 }
 
-/** Caches, other repositories' records, and lock files whose checksums the providers at hand could not meet. */
+/**
+ * Caches, other repositories' records, and lock files whose checksums the providers at hand could not meet. Also states,
+ * so that both sides start from nothing.
+ */
 function isLeftOut(path: string): boolean {
   if (basename(path) === ".terraform.lock.hcl") return /^provider /m.test(readFileSync(path, "utf8"));
-  return /^\.(git|gitmodules|terraform|terragrunt-cache)$/.test(basename(path));
+  return /^\.(git|gitmodules|terraform|terragrunt-cache)$|^terraform\.tfstate$/.test(basename(path));
 }
 
 /** A clone in which whatever depends on the path or the commit comes out otherwise. */
