@@ -8,7 +8,10 @@ import type { Engine } from "./engine.ts";
 const SHAPES = {
   variable: { labels: 1 },
   dependency: { labels: 1 },
-  terraform: { labels: 0, nested: { encryption: { labels: 0 }, backend: { labels: 1 }, cloud: { labels: 0 } } },
+  terraform: {
+    labels: 0,
+    nested: { encryption: { labels: 0 }, backend: { labels: 1 }, cloud: { labels: 0 }, extra_arguments: { labels: 1 } },
+  },
 };
 
 /** A file that cannot be read has no blocks here: saying what is wrong with it is the engine's job. */

@@ -17,14 +17,19 @@ export async function driveUnit<Result>(
   steps: Steps<Result>,
 ): Promise<Result> {
   const { job, paths, log } = context;
-  // Shown a plan file, Terragrunt leaves out the variable flags that an apply would refuse.
-  const planArg = { plan: `-out=${paths.planFile}`, apply: paths.planFile, "force-unlock": "-force", output: "-json" }[
-    steps.command
-  ];
-  // Terragrunt must see this flag to heed a unit's own `prevent_destroy`.
-  const destroyArg = job.destroy && steps.command === "plan" ? ["-destroy"] : [];
   const settings = await unitSettings(context, programs, upstreams);
   const calls = new UnitCalls(steps, settings, job.destroy === true);
+  const asked = calls.asDestroy ? "destroy" : steps.command;
+  // Shown a plan file, Terragrunt leaves out the variable flags that an apply would refuse.
+  const planArg = {
+    plan: `-out=${paths.planFile}`,
+    apply: paths.planFile,
+    destroy: "-auto-approve",
+    "force-unlock": "-force",
+    output: "-json",
+  }[asked];
+  // Terragrunt must see this flag to heed a unit's own `prevent_destroy`.
+  const destroyArg = job.destroy && steps.command === "plan" ? ["-destroy"] : [];
   let done: { result: Result } | undefined;
   let failure: RunFailure | undefined;
   let applied = false;
@@ -38,7 +43,7 @@ export async function driveUnit<Result>(
         if (!applied) failure = undefined;
         return { code: 0 };
       }
-      applied = command === "apply";
+      applied = steps.command === "apply";
       const own = args.filter((arg) => arg !== planArg);
       done = { result: await calls.main(engine, own) };
       failure = undefined;
@@ -53,7 +58,7 @@ export async function driveUnit<Result>(
   const unlink = await linkDownloadDirectory(context, settings.downloadDirectory);
   try {
     await runTerragrunt(context, programs, {
-      args: [...dialectOf(programs).run, steps.command, ...destroyArg, planArg],
+      args: [...dialectOf(programs).run, asked, ...destroyArg, planArg],
       upstreams,
       stdout: log.stream(),
       stderr: log.stream(),
@@ -61,7 +66,9 @@ export async function driveUnit<Result>(
         // A hook's own call goes to the engine.
         if (engine.env.TG_CTX_HOOK_NAME !== undefined)
           return args[0] === "init" && calls.skipsInitOfHook(args) ? Promise.resolve({ code: 0 }) : undefined;
-        const ours = args[0] === "init" || (args[0] === steps.command && args.includes(planArg));
+        // However Terragrunt spells it, a destruction of its own must never reach the engine.
+        const destroys = asked === "destroy" && (args[0] === "destroy" || args[0] === "apply");
+        const ours = args[0] === "init" || destroys || (args[0] === asked && args.includes(planArg));
         return ours ? step(engine, args) : undefined;
       },
     });
@@ -72,8 +79,5 @@ export async function driveUnit<Result>(
   }
   // Terragrunt also ends well when it ignores an error or excludes the unit.
   if (done) return done.result;
-  throw (
-    failure ??
-    new RunFailure("refused", `Terragrunt skipped the ${steps.command}. Look for an exclude block in the unit.`)
-  );
+  throw failure ?? new RunFailure("refused", `Terragrunt skipped the ${asked}. Look for an exclude block in the unit.`);
 }

@@ -13,11 +13,6 @@ const PREFIX = "TF_VAR_";
 /** These decide which state a command works on. */
 const SAME_FOR_ALL = ["TF_WORKSPACE", "TF_DATA_DIR"];
 
-interface Given {
-  readonly flag: Flag;
-  readonly block: string;
-}
-
 export const refusal = (why: string): RunFailure => new RunFailure("refused", `In the unit's extra_arguments, ${why}.`);
 
 /** The engines put these before a command's own arguments, in this order. */
@@ -52,8 +47,7 @@ export class UnitArguments {
 
   /** Before the plan, so that nobody reviews one that cannot be applied. */
   check(): void {
-    for (const command of ["init", "plan", "apply", this.#last])
-      this.refuse(this.#given(command).map(({ flag }) => flag));
+    for (const command of ["init", "plan", "apply", this.#last]) this.refuse(this.#given(command));
     const [init, plan, apply] = [this.env("init"), this.env("plan"), this.env("apply")];
     const split = SAME_FOR_ALL.find((name) => plan[name] !== apply[name] || (init[name] ?? plan[name]) !== plan[name]);
     if (split) throw refusal(`${split} differs between init, plan and apply; give all three the same value`);
@@ -71,28 +65,30 @@ export class UnitArguments {
 
   /** For init, which runs before Terragrunt shows the plan's arguments, and before a hook may write a file for it. */
   earlyVariables({ cwd }: Engine): string[] {
-    return [...this.#variables("plan"), ...this.#onlyAfterPlan()]
-      .filter(({ flag }) => flag.name === "var" || existsSync(resolve(cwd, flag.value ?? "")))
-      .map(({ flag }) => asArgument(flag));
+    return [
+      ...this.#variables("plan"),
+      ...(this.#last === "destroy" ? this.#variables("destroy") : this.#onlyAfterPlan()),
+    ]
+      .filter((flag) => flag.name === "var" || existsSync(resolve(cwd, flag.value ?? "")))
+      .map(asArgument);
   }
 
   /** A saved plan fixes the variables, so it must get those that the unit gives only to its apply. */
   async addedToPlan(engine: Engine): Promise<{ args: string[]; env: Record<string, string> }> {
+    // Only its own variables count for `destroy`, so they come last and nothing can be in conflict.
+    if (this.#last === "destroy")
+      return { args: this.#variables("destroy").map(asArgument), env: this.variablesInEnvironment };
     const conflict = (name: string) =>
       refusal(
-        `the variable ${name} is set differently for plan and for ${this.#last}, but a saved plan fixes its value; ` +
+        `the variable ${name} is set differently for plan and for apply, but a saved plan fixes its value; ` +
           `list both commands in each block that sets it`,
       );
     const added = this.#onlyAfterPlan();
-    const setBy = new Map<string, string | undefined>();
-    for (const { flag } of added.length > 0 ? this.#variables("plan") : [])
-      for (const name of await namesSetBy(flag, engine.cwd)) setBy.set(name, undefined);
-    for (const { flag, block } of added) {
-      for (const name of await namesSetBy(flag, engine.cwd)) {
-        if (setBy.has(name) && setBy.get(name) !== block) throw conflict(name);
-        setBy.set(name, block);
-      }
-    }
+    const namesIn = async (flags: Flag[]) =>
+      (await Promise.all(flags.map((one) => namesSetBy(one, engine.cwd)))).flat();
+    const planned = new Set(added.length > 0 ? await namesIn(this.#variables("plan")) : []);
+    const twice = (await namesIn(added)).find((name) => planned.has(name));
+    if (twice !== undefined) throw conflict(twice);
 
     const [own, env] = [this.env("plan"), this.variablesInEnvironment];
     for (const key of Object.keys(env).filter((name) => (own[name] ?? env[name]) !== env[name])) {
@@ -101,26 +97,25 @@ export class UnitArguments {
     }
     // Terragrunt has given the plan its own.
     const lacking = Object.entries(env).filter(([name]) => own[name] === undefined);
-    return { args: added.map(({ flag }) => asArgument(flag)), env: Object.fromEntries(lacking) };
+    return { args: added.map(asArgument), env: Object.fromEntries(lacking) };
   }
 
   #of(command: string): ArgumentsBlock[] {
     return this.#blocks.filter(({ commands }) => commands.includes(command));
   }
 
-  #given(command: string): Given[] {
-    return this.#of(command).flatMap(({ name, words, env }) =>
-      parseFlags([...wordsInEnvironment(env, command), ...words]).map((flag) => ({ flag, block: name })),
-    );
+  #given(command: string): Flag[] {
+    const words = this.#of(command).flatMap((block) => block.words);
+    return [...parseFlags(wordsInEnvironment(this.env(command), command)), ...parseFlags(words)];
   }
 
-  #variables(command: string): Given[] {
-    return this.#given(command).filter(({ flag }) => setsVariables(flag));
+  #variables(command: string): Flag[] {
+    return this.#given(command).filter(setsVariables);
   }
 
-  #onlyAfterPlan(): Given[] {
-    const planned = new Set(this.#variables("plan").map(({ flag }) => asArgument(flag)));
-    return this.#variables(this.#last).filter(({ flag }) => !planned.has(asArgument(flag)));
+  #onlyAfterPlan(): Flag[] {
+    const planned = new Set(this.#variables("plan").map(asArgument));
+    return this.#variables("apply").filter((flag) => !planned.has(asArgument(flag)));
   }
 }
 

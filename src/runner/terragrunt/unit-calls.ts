@@ -25,16 +25,19 @@ interface Initialised {
 
 /** Turns the calls that Terragrunt makes for a unit into a phase's steps. */
 export class UnitCalls<Result> {
+  /** Terragrunt is asked to `destroy`, so that it runs those hooks. What is applied is still the saved plan. */
+  readonly asDestroy: boolean;
   readonly #steps: Steps<Result>;
   readonly #arguments: UnitArguments;
   readonly #binary: string | undefined;
   #initialised: Initialised | undefined;
   #hookMovedBackend = false;
 
-  constructor(steps: Steps<Result>, { blocks, binary }: UnitSettings, destroys: boolean) {
+  constructor(steps: Steps<Result>, { blocks, binary, hasDestroyHooks }: UnitSettings, destroys: boolean) {
     this.#steps = steps;
     this.#arguments = new UnitArguments(blocks, destroys);
     this.#binary = binary;
+    this.asDestroy = destroys && steps.command === "apply" && hasDestroyHooks === true;
     if (steps.command === "plan") this.#arguments.check();
   }
 
@@ -87,9 +90,15 @@ export class UnitCalls<Result> {
 
   /** Takes the flags out of the unit's `env_vars` too, or each of Tostada's calls would get them. The task's own stay. */
   async #read(called: Engine, command: string, words: readonly string[]): Promise<{ engine: Engine; flags: Flag[] }> {
-    // To reach the state, any other command needs what the apply has.
     const isRun = this.#steps.command === "plan" || this.#steps.command === "apply";
-    const { env, programs } = isRun ? called : called.withEnv(this.#arguments.env("apply"));
+    // To reach the state, any other command needs what the apply has. So does `destroy`, where it has nothing else.
+    const [ofApply, ofInit] = [this.#arguments.env("apply"), command === "init" ? this.#arguments.env("init") : {}];
+    const borrowed = !isRun
+      ? { ...ofApply, ...ofInit }
+      : this.asDestroy
+        ? { ...ofApply, ...this.#arguments.env("destroy"), ...ofInit }
+        : {};
+    const { env, programs } = called.withEnv(borrowed);
     const names = Object.keys(env).filter((name) => name.startsWith("TF_CLI_ARGS") && env[name] !== programs.env[name]);
     const own = Object.fromEntries(names.map((name) => [name, env[name]]));
     const flags = [...parseFlags(wordsInEnvironment(own, command)), ...parseFlags(words)];

@@ -64,14 +64,17 @@ describe("variables that the engine reads at init", () => {
     expect(valuesIn(await layer.apply(await layer.plan()))).toEqual({ name: "small" });
   });
 
-  it("name OpenTofu's state when a unit gives them only to its plan", async () => {
+  it("name OpenTofu's state when a unit gives them only to its plan, where its last block wins", async () => {
     const states = runner.scratch();
     const layer = runner.layer(
       {
         "app/main.tf": `variable "stage" {}\nvariable "base" {}
           terraform {\nbackend "local" { path = "\${var.base}/\${var.stage}.tfstate" }\n}
           output "stage" { value = var.stage }`,
-        "app/terragrunt.hcl": `terraform {\nextra_arguments "stage" {\ncommands = ["plan"]
+        "root.hcl": `terraform {\nextra_arguments "usual" {\ncommands = ["plan"]
+          env_vars = { TF_CLI_ARGS_plan = "-var stage=dev", TF_VAR_base = "${states}/usual" }\n}\n}`,
+        "app/terragrunt.hcl": `include "root" { path = find_in_parent_folders("root.hcl") }
+          terraform {\nextra_arguments "stage" {\ncommands = ["plan"]
           env_vars = { TF_CLI_ARGS_plan = "-var stage=prod", TF_VAR_base = "${states}" }\n}\n}`,
       },
       { layer: { engine: "terragrunt" }, job: { localState: true } },

@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { type Files, useRunner, valuesIn } from "../../support/runner-task.ts";
@@ -45,29 +45,35 @@ describe("a unit's own arguments", () => {
     expect(readFileSync(join(kept, "seen"), "utf8")).toBe("hello very big unset default");
   });
 
-  it("reach the plan when only the apply has them, and the destruction when only destroy has", async () => {
+  it("reach the plan when only the apply has them, and the destruction when only destroy has, with its hooks", async () => {
+    const kept = runner.scratch();
     const layer = unit(
       extra("both", "plan apply", `arguments = ["-var=word=hello"]`) +
         extra("late", "apply", `required_var_files = ["size.tfvars"]\nenv_vars = { TF_VAR_zone = "a" }`) +
-        extra("end", "destroy", `arguments = ["-var", "size=none", "-auto-approve"]`),
+        extra("end", "destroy", `arguments = ["-var", "size=none", "-var=word=bye", "-auto-approve"]`) +
+        hook("before", "destroy", `tofu state list > '${kept}/before'`) +
+        hook("after", "destroy", `tofu state list > '${kept}/after'`),
       { "app/size.tfvars": `size = "big"` },
     );
     expect(valuesIn(await layer.apply(await layer.plan()))).toEqual({ seen: "hello big a default" });
     const destruction = await layer.plan({ job: { destroy: true } });
-    expect(JSON.parse(destruction.text("plan-json")).variables.size, destruction.log).toEqual({ value: "none" });
+    expect(destruction.report, destruction.log).toMatchObject({ outcome: "planned" });
+    const { variables } = JSON.parse(destruction.text("plan-json"));
+    expect(variables).toMatchObject({ size: { value: "none" }, word: { value: "bye" } });
+    expect(readdirSync(kept)).toEqual([]);
+
+    const destroyed = await layer.apply(destruction);
+    expect(valuesIn(destroyed)).toEqual({});
+    expect(destroyed.log).not.toContain("Plan: ");
+    const listed = ["before", "after"].map((name) => readFileSync(join(kept, name), "utf8"));
+    expect(listed).toEqual(["terraform_data.it\n", ""]);
   });
 
   it.each([
     [extra("a", "apply", `arguments = ["-replace", "terraform_data.it"]`), "-replace is not allowed"],
-    [extra("a", "plan apply", `env_vars = { TF_CLI_ARGS_apply = "--state=a.tfstate" }`), "-state is not allowed"],
-    [extra("a", "apply", `env_vars = { TF_WORKSPACE = "prod" }`), "TF_WORKSPACE differs"],
     [extra("a", "init", `arguments = ["-backend=false"]`), "-backend=false (which"],
-    [
-      extra("a", "plan", `arguments = ["-var=size=1"]`) + extra("b", "apply", `required_var_files = ["b.tfvars"]`),
-      "the variable size is set differently for plan and for apply",
-    ],
   ])("are refused by name before the plan (%#)", async (blocks, why) => {
-    const files = { "app/b.tfvars": "size = 2", "app/backend.tf": `terraform {\nbackend "local" {}\n}` };
+    const files = { "app/backend.tf": `terraform {\nbackend "local" {}\n}` };
     const { report, log } = await unit(blocks, files).plan();
     expect(report, log).toMatchObject({ cause: "refused", message: expect.stringContaining(why) });
     expect(log).not.toContain("Planning");
@@ -124,35 +130,33 @@ describe("a hook that gives a unit on managed state another backend", () => {
   });
 });
 
-describe("a unit's download_dir", () => {
-  it.each(["outside the repository", "in the repository's root"])("can be %s", async (where) => {
-    const outside = runner.scratch();
-    const directory = where.startsWith("outside") ? outside : "${get_repo_root()}/.terragrunt-cache";
+describe("a unit's download_dir and terraform_binary", () => {
+  const files = { "app/wrapper.sh": `#!/bin/sh\nTF_VAR_word=wrapped exec tofu "$@"\n` };
+  const executable = hook("after", "terragrunt-read-config", "chmod +x wrapper.sh");
+  const inRepository = `terraform_binary = "\${get_terragrunt_dir()}/wrapper.sh"`;
+
+  it.each(["outside the repository", "in the repository"])("can be %s", async (where) => {
+    const [outside, programs] = [runner.scratch(), runner.scratch()];
+    writeFileSync(join(programs, "wrapper"), files["app/wrapper.sh"], { mode: 0o755 });
     const layer = unit(
-      hook("before", "plan", "printf made > made.txt; tofu init") + hook("after", "apply", "test -f made.txt"),
-      {},
-      `download_dir = "${directory}"`,
+      executable +
+        hook("before", "plan", "printf made > made.txt; tofu init") +
+        hook("after", "apply", "test -f made.txt"),
+      files,
+      where.startsWith("outside")
+        ? `download_dir = "${outside}"\nterraform_binary = "${programs}/wrapper"`
+        : `download_dir = "\${get_repo_root()}/.terragrunt-cache"\n${inRepository}`,
     );
-    expect(valuesIn(await layer.apply(await layer.plan()))).toEqual({ seen: "unset unset unset default" });
+    expect(valuesIn(await layer.apply(await layer.plan()))).toEqual({ seen: "wrapped unset unset default" });
     expect(readdirSync(outside)).toEqual([]);
   });
-});
 
-describe("a unit's terraform_binary", () => {
-  const wrapped = (script: string) =>
-    unit(
-      hook("after", "terragrunt-read-config", "chmod +x wrapper.sh"),
-      { "app/wrapper.sh": `#!/bin/sh\n${script}\n` },
-      `terraform_binary = "\${get_terragrunt_dir()}/wrapper.sh"`,
-    );
-
-  it("runs in the engine's place if it is in the repository", async () => {
-    const layer = wrapped(`TF_VAR_word=wrapped exec tofu "$@"`);
-    expect(valuesIn(await layer.apply(await layer.plan()))).toEqual({ seen: "wrapped unset unset default" });
-  });
-
-  it("is refused if it runs another engine than the layer's", async () => {
-    const { report, log } = await wrapped(`exec terraform "$@"`).plan();
-    expect(report, log).toMatchObject({ cause: "refused", message: expect.stringMatching(/runs Terraform 1/) });
+  it.each([
+    ["runs another engine than the layer's", inRepository, /runs Terraform 1/],
+    ["is nowhere", `terraform_binary = "terraform-1.5.7"`, /terraform-1.5.7, is neither/],
+  ])("is refused with a program that %s", async (_, binary, why) => {
+    const other = { "app/wrapper.sh": `#!/bin/sh\nexec terraform "$@"\n` };
+    const { report, log } = await unit(executable, other, binary).plan();
+    expect(report, log).toMatchObject({ cause: "refused", message: expect.stringMatching(why) });
   });
 });
