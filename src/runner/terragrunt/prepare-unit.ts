@@ -119,7 +119,9 @@ async function inspect(context: RunContext, programs: Programs, files: CodeFile[
       .toSorted()
       .slice(0, 200)
       .map((name) => name.slice(0, 200)),
-    applyHooks: hooks.some(({ commands }) => commands?.includes("apply")),
+    applyHooks: hooks.some(
+      ({ commands }) => commands?.includes("apply") || (job.destroy && commands?.includes("destroy")),
+    ),
     upstreams,
     source: terraform?.source ?? undefined,
   };
