@@ -71,6 +71,12 @@ const Glob = z.string().min(1).max(900);
 const Reason = z.string().trim().min(1).max(500);
 const PullRequestNumber = z.int().positive();
 
+export const Seen = z
+  .string()
+  .max(200)
+  .optional()
+  .describe("The layer's `seen`, as it was read. The request is refused if what it would overrule has changed since");
+
 const chosen = {
   match: Glob.optional().describe("A glob of paths, as in `prod/**`"),
   layers: z
@@ -90,12 +96,21 @@ const selection = {
 };
 
 export const ApiSelection = z
-  .strictObject({ ...selection, run: z.string().min(1).max(100).optional().describe("Stops this run or nothing") })
+  .strictObject({
+    ...selection,
+    run: z.string().min(1).max(100).optional().describe("Stops this run or nothing"),
+    applies: z
+      .array(z.string().max(100))
+      .max(10_000)
+      .optional()
+      .describe("The ids of the running applies that were seen. Any other is not interrupted, and the answer is 409"),
+  })
   .check(choosesOneWay);
 export type ApiSelection = z.infer<typeof ApiSelection>;
 export const ApiPlanRequest = z
   .strictObject({
     ...selection,
+    seen: Seen,
     overrideReason: Reason.optional().describe("Lets the plans start though a window is closed to them"),
     /** The pull request's head in full. It may then run though it is a fork's, or its author lacks a right. */
     commit: z
@@ -112,7 +127,9 @@ export const ApiPlanRequest = z
   .check(choosesOneWay);
 export type ApiPlanRequest = z.infer<typeof ApiPlanRequest>;
 /** Without `duration` it ends the snooze. */
-export const ApiSnoozeRequest = z.strictObject({ ...chosen, duration: Duration.optional() }).check(choosesOneWay);
+export const ApiSnoozeRequest = z
+  .strictObject({ ...chosen, duration: Duration.optional(), seen: Seen })
+  .check(choosesOneWay);
 export type ApiSnoozeRequest = z.infer<typeof ApiSnoozeRequest>;
 export const ApiUnlockRequest = z.strictObject({ layer: Glob, lock: z.string().regex(/^\w[\w./:@-]{0,199}$/) });
 export const ApiSelected = z.object({ layers: z.array(z.string()) });
@@ -123,13 +140,17 @@ const isWithinOne = ({ repository, match }: { repository?: string; match?: strin
 export const ApiPauseRequest = z
   .strictObject({ ...scope, reason: Reason })
   .refine(isWithinOne, "`match` needs a `repository`");
-export const ApiResumeRequest = z.strictObject(scope);
+export const ApiResumeRequest = z.strictObject({
+  ...scope,
+  id: z.string().max(100).optional().describe("Ends this pause or none. Without it, the scope's only one, or your own"),
+});
 export const ApiPauses = z.object({ pauses: z.array(Pause) });
 
 export const ApiApprovalRequest = z.union([
   z.strictObject({
     layer: Glob,
     plan: z.string().max(100).optional(),
+    seen: Seen,
     override: z.strictObject({ holds: z.array(Hold).min(1), reason: Reason }).optional(),
   }),
   z.strictObject({

@@ -18,6 +18,8 @@ export const PlanFacts = z.object({
   /** Of a plan with changes: a hash of the lines that change, and some addresses at which it undoes drift. */
   diffDigest: z.string().optional(),
   undoes: z.array(z.string()).optional(),
+  /** The first few blocks whose new values hold the ARN of a role that plans run with. */
+  planRoleUses: z.array(z.string()).optional(),
   provisioners: z.record(z.string(), z.string()),
   modules: z.record(z.string(), z.string()),
   mocked: z.array(z.string()),

@@ -54,7 +54,7 @@ export function approved(layer: Layer, by: string, now: number, overrides: Hold[
   // After a failed apply that left nothing to do, the approval is all that was missing.
   const next = plan.needsApply ? { ...layer, approval: { by, plan, overrides } } : inSync(layer, plan);
   return stirred(
-    { ...next, cancelledBy: undefined, rejection: undefined, workSince: undefined },
+    { ...next, cancelledBy: undefined, rejection: undefined, lastStop: undefined, workSince: undefined },
     now,
     next.published?.serial === layer.published?.serial ? "waiters" : "readers",
   );
@@ -70,6 +70,8 @@ export function whyOneByOne(layer: Layer, overrides: readonly Hold[] = []): stri
   if (layer.rejection?.codeHash === layer.codeHash) return "its plan was rejected";
   if (reasonCode === "drifted") return "it has drifted";
   if (!assessment) return "its plan could not be compared with the pull request's";
+  if (assessment.undoneDrift?.objection) return "it undoes changes that were made outside the code";
+  if (layer.plan?.planRoleUses) return "it names a plan role";
   if (assessment.protectedResources.length > 0) return "it deletes or replaces protected resources";
   return assessment.unreviewedCode.length > 0 ? "it has changes from outside any pull request" : undefined;
 }

@@ -172,7 +172,9 @@ function applied(layer: Layer, run: Run, result: Extract<RunResult, { outcome: "
     pullRequests,
     counts: plan.counts,
     checkFailed: result.failedChecks?.length ? true : undefined,
+    undoneDrift: layer.assessment?.undoneDrift?.addresses,
   };
+  const undone = apply.undoneDrift ? ` It undid changes made outside the code: ${apply.undoneDrift.join(", ")}.` : "";
   const blocking = result.failedChecks?.filter(({ effect }) => effect === "block") ?? [];
   const next = withNotice(
     {
@@ -190,7 +192,7 @@ function applied(layer: Layer, run: Run, result: Extract<RunResult, { outcome: "
       reviews: layer.reviews.filter((review) => review.sequence > plan.sequence),
     },
     "applied",
-    `Applied: ${describePlan(plan)}.${listOutcomes(result.failedChecks ?? [])}`,
+    `Applied: ${describePlan(plan)}.${undone}${listOutcomes(result.failedChecks ?? [])}`,
     run.id,
   );
   // Without its new outputs the layer holds its downstreams until a plan has read them.

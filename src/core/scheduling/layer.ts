@@ -58,6 +58,8 @@ export const Review = z.object({
   planned: z.boolean(),
   /** `modules` holds a `moduleMark` for each module of another repository, as that plan resolved it. */
   plan: z.object({ runId: z.string(), provisional: z.boolean(), modules: z.array(z.string()) }).optional(),
+  /** That plan deletes or replaces resources, and the comment did not name them. */
+  hasUnnamedLosses: z.boolean().optional(),
   /** It added the layer, and nobody with the right to create one stood behind that. */
   mayNotCreate: z.boolean().optional(),
   /** Absent in a repository with no requirement. */
@@ -83,6 +85,10 @@ export const Assessment = z.object({
   unmetRequirements: z.array(z.string()).optional(),
   /** For a plan of code that is already applied: what differs, less what the operator ignores. */
   drift: z.object({ lines: z.array(z.string()), isIgnored: z.boolean(), digest: z.string() }).optional(),
+  /** For a plan of new code or inputs: where it also undoes drift, since when plans have, and why that needs a person. */
+  undoneDrift: z
+    .object({ addresses: z.array(z.string()), since: z.number(), objection: z.string().optional() })
+    .optional(),
 });
 export type Assessment = z.infer<typeof Assessment>;
 
@@ -194,6 +200,7 @@ export const Layer = Scheduled.extend({
         pullRequests: z.array(z.int()),
         counts: Counts,
         checkFailed: z.boolean().optional(),
+        undoneDrift: z.array(z.string()).optional(),
       }),
     )
     .optional(),
@@ -209,6 +216,17 @@ export const Layer = Scheduled.extend({
   rejection: z
     .object({ by: z.string(), reason: z.string().optional(), plan: z.string(), codeHash: z.string() })
     .optional(),
+  /** The last time that a person held its work back, which an approval would overrule. `plan` was its plan then. */
+  lastStop: z
+    .object({
+      by: z.string(),
+      kind: z.enum(["rejection", "cancel", "snooze"]),
+      at: z.number(),
+      plan: z.string().optional(),
+    })
+    .optional(),
+  /** The last plan that found drift, and the apply before it. It outlasts changes of code. */
+  driftPlan: z.object({ runId: z.string(), after: z.string().optional() }).optional(),
   /** When the first of an unbroken row of plans found drift. */
   driftedSince: z.number().optional(),
   /** Its drift is neither checked, told of nor fixed until then. */
