@@ -1,5 +1,6 @@
 import type { Actor } from "../../core/access/authorise.ts";
 import { settingsFor } from "../../core/config/layer-settings.ts";
+import { planToUnpack } from "../../core/scheduling/engine-lock.ts";
 import { presentPlan } from "../../core/scheduling/removal.ts";
 import { stirred } from "../../core/scheduling/scheduled.ts";
 import { workChanged } from "../events.ts";
@@ -38,7 +39,9 @@ export async function requestUnlock(
         "conflict",
         `${id} is removed. Its backend is known again once \`tostada destroy\` has planned it.`,
       );
-    if (!presentPlan(layer))
+    if (!layer.removed && layer.definition.broken)
+      throw new Refusal("conflict", `No run of ${id} can start until its code is mended: ${layer.reason}`);
+    if (!planToUnpack(layer))
       throw new Refusal("conflict", `${id} has no plan, from which its backend would be known. It is ${layer.status}.`);
     return stirred({ ...layer, unlockRequest: lockId }, now());
   });

@@ -8,7 +8,7 @@ import { logIds } from "../../core/runs/log-ids.ts";
 import type { ClaimRequest, ClaimResponse } from "../../core/runs/protocol.ts";
 import type { Run } from "../../core/runs/run.ts";
 import { nextStep } from "../../core/scheduling/next-step.ts";
-import { presentPlan } from "../../core/scheduling/removal.ts";
+import { planToUnpack } from "../../core/scheduling/engine-lock.ts";
 import { surroundings } from "../../core/scheduling/surroundings.ts";
 import { assessed } from "../dispatch/assess.ts";
 import { readWorld } from "../dispatch/read-world.ts";
@@ -83,6 +83,6 @@ async function isStillWanted(ports: ClaimPorts, run: Run): Promise<boolean> {
   const step = nextStep(layer, surroundings(layer, await readWorld(ports, repository, layer)));
   if (run.phase === "plan") return step.kind === "plan";
   return (
-    step.kind === (run.unlock === undefined ? "apply" : "unlock") && presentPlan(layer)?.runId === run.savedPlan?.runId
+    step.kind === (run.unlock === undefined ? "apply" : "unlock") && planToUnpack(layer)?.runId === run.savedPlan?.runId
   );
 }

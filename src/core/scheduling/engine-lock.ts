@@ -1,6 +1,7 @@
 import type { EngineLock } from "../runs/protocol.ts";
 import { plainWord } from "../shell-word.ts";
-import type { Layer } from "./layer.ts";
+import type { Layer, LayerPlan } from "./layer.ts";
+import { presentPlan } from "./removal.ts";
 
 /** The clocks of a task and of a function can differ a little. */
 const SKEW_MS = 5000;
@@ -28,4 +29,21 @@ export function describeLock(layer: Layer, now: number): string | undefined {
     `The state has the lock ${lock.id}, taken by ${lock.who || "someone"}${age}. ${holder} ` +
     `\`tostada unlock ${plainWord(definition.id)} --lock ${plainWord(lock.id)}\` releases it.${failed}`
   );
+}
+
+/** A failure that was only about this lock no longer asks for its release, and a plan that it stopped is made again. */
+export function withoutLock(layer: Layer, id: string): Layer {
+  const { applyFailure, planFailure } = layer;
+  const message = `The state was locked then. That lock, ${id}, has been released.`;
+  return {
+    ...layer,
+    lock: undefined,
+    applyFailure: applyFailure?.message.includes(id) ? { ...applyFailure, message } : applyFailure,
+    planFailure: planFailure?.message.includes(id) ? { ...planFailure, message, basis: "" } : planFailure,
+  };
+}
+
+/** The saved plan that a run with the apply role unpacks. An unlock needs it only to reach the backend, so a spent one serves. */
+export function planToUnpack(layer: Layer): LayerPlan | undefined {
+  return presentPlan(layer) ?? (layer.removed ? undefined : layer.spentPlan);
 }

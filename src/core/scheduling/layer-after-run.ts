@@ -6,8 +6,9 @@ import type { PlanFacts, Run, RunResult } from "../runs/run.ts";
 import { afterDestructionRun } from "./after-destruction.ts";
 import { type Failed, KEEPS_VANISHING, planFrom, setBack } from "./run-ends.ts";
 import { withNotice } from "./announce.ts";
-import { describeLock, isStale } from "./engine-lock.ts";
+import { describeLock, isStale, withoutLock } from "./engine-lock.ts";
 import { exists, type Layer, type LayerPlan } from "./layer.ts";
+import { unappliedAfterFailure } from "./merge-history.ts";
 import { describePlan } from "./next-step.ts";
 import { withoutApprovals } from "./review.ts";
 import { answered, stirred } from "./scheduled.ts";
@@ -15,7 +16,7 @@ import { stateDoubt } from "./state-doubt.ts";
 import { afterRead, readBy } from "./after-read.ts";
 import { isReadWanted } from "./fresh-outputs.ts";
 
-const MOST_APPLIES = 3;
+const MOST_APPLIES = 10;
 
 /** Frees the layer's lock and takes in what the run found. */
 export function layerAfterRun(held: Layer, run: Run, result: RunResult, now: number): Layer {
@@ -87,11 +88,11 @@ function withLock(before: Layer, run: Run, result: RunResult, now: number): Laye
   return withNotice(layer, "stale-lock", describeLock(layer, now) ?? "", run.id);
 }
 
-/** An unlock is tried once for each request, and leaves the plan and any failure as they were. */
+/** An unlock is tried once for each request, and leaves the plan as it was. */
 function unlocked(layer: Layer, id: string, result: RunResult): Layer {
   if (result.outcome === "superseded") return layer;
   const done = { ...layer, unlockRequest: undefined };
-  if (result.outcome === "unlocked") return { ...done, lock: undefined };
+  if (result.outcome === "unlocked") return withoutLock(done, id);
   const failed = result.outcome === "failed" ? result : undefined;
   const lock = failed?.lock ?? layer.lock ?? { id, who: "" };
   return { ...done, lock: { ...lock, unlockFailure: failed?.message ?? "Its run vanished." } };
@@ -109,6 +110,7 @@ function planned(layer: Layer, run: Run, facts: PlanFacts): Layer {
   const next: Layer = {
     ...layer,
     plan,
+    spentPlan: undefined,
     planFailure: undefined,
     unplannedSince: run.codeHash === layer.codeHash ? undefined : layer.unplannedSince,
     applyFailure: layer.applyFailure?.fingerprint === run.fingerprint ? layer.applyFailure : undefined,
@@ -171,6 +173,7 @@ function applied(layer: Layer, run: Run, result: Extract<RunResult, { outcome: "
     runId: run.id,
     pullRequests,
     counts: plan.counts,
+    plan: { runId: plan.runId, codeHash: plan.codeHash, commit: plan.commit },
     checkFailed: result.failedChecks?.length ? true : undefined,
     undoneDrift: layer.assessment?.undoneDrift?.addresses,
   };
@@ -204,7 +207,8 @@ function heirAfterApply({ plan, movedFrom, heirOf }: Layer): string | undefined 
 }
 
 function inDoubt(layer: Layer): Layer {
-  return { ...layer, plan: undefined, synced: layer.synced && { ...layer.synced, fingerprint: undefined } };
+  const synced = layer.synced && { ...layer.synced, fingerprint: undefined };
+  return { ...layer, plan: undefined, spentPlan: layer.plan, synced };
 }
 
 function failureOf({ id, fingerprint, basis }: Run, { message }: Failed): NonNullable<Layer["applyFailure"]> {
@@ -236,6 +240,7 @@ function applyFailed(layer: Layer, run: Run, result: Failed): Layer {
       // A cancelled apply is planned once, like any that failed.
       cancelledBy: undefined,
       applyFailure: { ...failureOf(run, result), message },
+      unapplied: unappliedAfterFailure(layer, run, result.message),
       approval: undefined,
       reviews: withoutApprovals(layer.reviews),
       setbacks: 0,

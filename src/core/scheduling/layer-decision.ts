@@ -5,6 +5,7 @@ import { describeLock } from "./engine-lock.ts";
 import { CODE_CHANGED, driftedSince, isHeldForCreator, type Layer } from "./layer.ts";
 import { LOOK_AGAIN_MS } from "./held-back.ts";
 import { destructionSetAside } from "./removal.ts";
+import { unappliedAtRest } from "./merge-history.ts";
 import { nextStep, running } from "./next-step.ts";
 import { type Wait, type WaitCode } from "./wait.ts";
 import { inLine, outOfLine } from "./queue.ts";
@@ -125,13 +126,15 @@ function shown({ status, code, reason }: Wait): Shown {
 
 /** Once a layer is in sync and no upstream has more to come, its pull requests have nothing left to vouch for. */
 function withoutSpent(layer: Layer, { code }: Wait, around: Surroundings): Layer {
-  const isSpent = (code === "in-sync" || code === "drifted" || code === "removed") && !around.holdingUpstream;
+  const isApplied = code === "in-sync" || code === "drifted" || (code === "check-failed" && !layer.plan?.needsApply);
+  const isSpent = (isApplied || code === "removed") && !around.holdingUpstream;
   const rejection = code === "in-sync" ? undefined : layer.rejection;
   const awaitsCreator = (isHeldForCreator(layer) && !layer.reviews.some(({ approvedBy }) => approvedBy)) || undefined;
   return isSpent
     ? {
         ...layer,
         reviews: [],
+        unapplied: unappliedAtRest(layer),
         awaitsCreator,
         cancelledBy: undefined,
         correlationId: undefined,

@@ -8,6 +8,7 @@ import { Pin } from "../promotion/pin.ts";
 import { Proof } from "../promotion/proofs.ts";
 import { EngineLock } from "../runs/protocol.ts";
 import { PlanFacts } from "../runs/run.ts";
+import { Unapplied } from "./merge-history.ts";
 import { Scheduled } from "./scheduled.ts";
 
 export const Status = z.enum([
@@ -201,11 +202,16 @@ export const Layer = Scheduled.extend({
         counts: Counts,
         checkFailed: z.boolean().optional(),
         undoneDrift: z.array(z.string()).optional(),
+        plan: LayerPlan.pick({ runId: true, codeHash: true, commit: true }).optional(),
       }),
     )
     .optional(),
+  /** Likewise, the last few times that they were not applied. */
+  unapplied: z.array(Unapplied).optional(),
   lastRun: z.object({ id: z.string(), endedAt: z.number() }).optional(),
   plan: LayerPlan.optional(),
+  /** The plan of its last apply, while no later one has succeeded. It is never applied; an unlock unpacks it. */
+  spentPlan: LayerPlan.optional(),
   planFailure: Failure.extend({ blocks: z.boolean(), isRefusal: z.boolean().optional() }).optional(),
   applyFailure: Failure.optional(),
   reviews: z.array(Review),

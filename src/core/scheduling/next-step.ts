@@ -12,6 +12,7 @@ import { type Wait, wait } from "./wait.ts";
 import type { Surroundings, Upstream } from "./surroundings.ts";
 import { awaitingReads, oldestUsableRead, stoppedByUnreadable } from "./fresh-outputs.ts";
 import { ownRun } from "./scheduled.ts";
+import { planToUnpack } from "./engine-lock.ts";
 
 export const NO_PROFILE = "No runner profile matches it. The operator can bind one in deployment.yaml.";
 
@@ -82,7 +83,8 @@ function wantedStep(layer: Layer, around: Surroundings): Step {
   if (definition.broken) return wait("broken", describeProblem(definition.broken));
   if (around.settings.profile === undefined) return wait("no-profile", NO_PROFILE);
 
-  if (layer.unlockRequest !== undefined && plan && around.settings.apply !== "never") return { kind: "unlock" };
+  if (layer.unlockRequest !== undefined && planToUnpack(layer) && around.settings.apply !== "never")
+    return { kind: "unlock" };
 
   if (around.cycle) return wait("cycle", around.cycle, around.now + LOOK_AGAIN_MS);
   if (around.lack) return waitingFor(around.busyUpstream) ?? wait(LACKS[around.lack.kind], around.lack.reason);
@@ -147,6 +149,11 @@ function withPlan(layer: Layer, plan: LayerPlan, around: Surroundings): Step {
       "contract-broken",
       `It is applied, but breaks its contract. Consumers keep the last good value:${lines}`,
     );
+  }
+  if (!plan.needsApply && layer.failedAfterApply) {
+    const why =
+      "It is applied, but a check after that failed. This stands until a later apply passes, or the hook is removed:";
+    return wait("check-failed", `${why}${listOutcomes(layer.failedAfterApply)}`);
   }
   if (!plan.needsApply) return wait("in-sync", `The last plan or apply left nothing to change.${failed}`);
   const unread = plan.needsReadsSince && awaitingReads(around.outputSources, plan.needsReadsSince, around.now);

@@ -3,7 +3,8 @@ import { pinned } from "../contracts/supplies.ts";
 import type { Phase } from "../runs/protocol.ts";
 import type { RunOrder } from "../runs/run.ts";
 import type { Layer } from "./layer.ts";
-import { asKept, presentPlan } from "./removal.ts";
+import { planToUnpack } from "./engine-lock.ts";
+import { asKept } from "./removal.ts";
 import type { Surroundings } from "./surroundings.ts";
 import { layersRead, sensitiveInputs, upstreamInput } from "./upstream-input.ts";
 import type { World } from "./world.ts";
@@ -26,7 +27,7 @@ type Subject = Pick<
 export function orderFor(layer: Layer, phase: Phase, world: World, around: Surroundings): RunOrder {
   const { id } = layer.definition;
   const { profile, managedState, localState, apply } = around.settings;
-  const plan = phase === "apply" ? presentPlan(layer) : undefined;
+  const plan = phase === "apply" ? planToUnpack(layer) : undefined;
   const subject = layer.removed ? keptCode(layer, around) : branchCode(layer, phase, world, around);
   if (!subject || profile === undefined) throw new Error(`${id} has nothing to ${phase} from`);
   return {
@@ -49,9 +50,9 @@ export function orderFor(layer: Layer, phase: Phase, world: World, around: Surro
 }
 
 function branchCode(layer: Layer, phase: Phase, world: World, around: Surroundings): Subject | undefined {
-  const { definition, codeHash, plan } = layer;
+  const { definition, codeHash } = layer;
   const { fingerprint, basis, checks, settings, supplies } = around;
-  const source = phase === "apply" ? plan : world.branch.published;
+  const source = phase === "apply" ? planToUnpack(layer) : world.branch.published;
   if (!source) return undefined;
   const { commit, snapshot, sequence } = source;
   const upstreams = layersRead(definition)
