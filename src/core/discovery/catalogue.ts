@@ -33,6 +33,8 @@ export const LayerDefinition = z.object({
   id: z.string(),
   path: z.string(),
   engine: Engine,
+  /** The repository chose OpenTofu for a plain layer, which otherwise stays on the engine of its state. */
+  namesEngine: z.boolean().optional(),
   /** From `tostada.yaml`: what people call the layer. Its id stays its identity. */
   name: z.string().optional(),
   workspace: z.string().optional(),
@@ -78,6 +80,8 @@ export interface Catalogue {
   readonly problems: readonly Problem[];
   /** Not faults: where something could not be known and what was done instead, and units that were left out. */
   readonly notes?: readonly Problem[];
+  /** The directories that are no layers because they are or were used as modules, sorted. */
+  readonly modules?: readonly string[];
   /** `tostada.yaml` cannot be read, or the tree is past a limit: `layers` must not be acted on. */
   readonly unusable: boolean;
 }

@@ -33,6 +33,8 @@ export interface DiscoverOptions {
   /** The environment that a layer will run with. The process's own is never read. */
   readonly env?: (layer: { id: string; path: string }) => Record<string, string>;
   readonly cache?: ParseCache;
+  /** The `modules` of an earlier revision. */
+  readonly formerModules?: readonly string[] | undefined;
   readonly onSetup?: (layer: string, setup: Setup) => void;
   readonly onProgress?: (progress: Progress) => void;
 }
@@ -76,7 +78,7 @@ async function readRules(tree: Tree, checkout: Checkout): Promise<Rules | Proble
 async function catalogueOf(
   checkout: Checkout,
   rules: Rules | undefined,
-  { env = () => ({}), onProgress, onSetup }: DiscoverOptions,
+  { env = () => ({}), onProgress, onSetup, formerModules }: DiscoverOptions,
 ): Promise<Catalogue> {
   const survey: Survey = {
     checkout,
@@ -102,7 +104,10 @@ async function catalogueOf(
   };
   const general = new Findings();
   const units = await findUnits(survey, counter("units"));
-  const found = await findLayers({ survey, rules, general, onDraft: counter("roots") }, units);
+  const { layers: found, modules } = await findLayers(
+    { survey, rules, general, formerModules, onDraft: counter("roots") },
+    units,
+  );
   const stateNameOf = (layer: Layer): string | undefined =>
     layer.settings.stateName && rules?.expand(layer.settings.stateName.value, layer);
   const layers = checkNames(found, general, stateNameOf).toSorted((a, b) => (a.id < b.id ? -1 : 1));
@@ -119,12 +124,25 @@ async function catalogueOf(
     ),
     problems: inOrder(all.flatMap(({ problems }) => problems)),
     notes: inOrder([...all.flatMap(({ notes }) => notes), ...(rules?.unusedRules() ?? [])]),
+    ...(modules.length > 0 && { modules }),
     unusable: false,
   };
 }
 
 function definitionOf(
-  { id, path, engine, workspace, variant, given: { varFiles, options }, versions, stack, settings, draft }: Layer,
+  {
+    id,
+    path,
+    engine,
+    namesEngine,
+    workspace,
+    variant,
+    given: { varFiles, options },
+    versions,
+    stack,
+    settings,
+    draft,
+  }: Layer,
   edges: readonly Edge[],
   contracts: Contracts | undefined,
   stateName: string | undefined,
@@ -134,6 +152,7 @@ function definitionOf(
     id,
     path,
     engine,
+    ...(namesEngine && { namesEngine }),
     ...(settings.name && { name: settings.name.value }),
     ...(workspace !== undefined && { workspace }),
     ...(variant !== undefined && { variant }),

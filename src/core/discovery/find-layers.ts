@@ -21,14 +21,18 @@ export interface Search {
   readonly rules: Rules | undefined;
   /** For what belongs to no layer. */
   readonly general: Findings;
+  readonly formerModules?: readonly string[] | undefined;
   onDraft(draft: Draft, total: number): void;
 }
 
 /** Decides which directories are layers, and drafts the plain ones. */
-export async function findLayers(search: Search, { units, stackProblems }: Units): Promise<Layer[]> {
+export async function findLayers(
+  search: Search,
+  { units, stackProblems }: Units,
+): Promise<{ layers: Layer[]; modules: string[] }> {
   const { survey, rules, general } = search;
   const code = [...survey.checkout.directories].filter(([, { hasCode }]) => hasCode).map(([path]) => path);
-  const roots = await onceLoaded(() => new Roots(survey, code));
+  const roots = await onceLoaded(() => new Roots(survey, code, search.formerModules));
   const isDeclared = (path: string): boolean => rules?.declared.has(path) ?? false;
   const isIgnored = (path: string): boolean => rules?.settingsFor({ id: path, path }).ignore?.value ?? false;
   const namesAt = (path: string): { name: LayerName; settings: Settings }[] =>
@@ -120,7 +124,13 @@ export async function findLayers(search: Search, { units, stackProblems }: Units
     checkGiven(survey, layer);
     layers[index] = { ...layer, versions: await onceLoaded(() => versionsOf(survey, layer)) };
   }
-  return layers;
+  const modules = code.filter((path) => !units.has(path) && !isLayer(path) && roots.isOrWasModule(path, terragrunt));
+  for (const path of modules.filter((one) => roots.isOrphan(one, terragrunt) && !isIgnored(one))) {
+    const message =
+      "this was a module and nothing calls it now; to run it, give it a backend or name it under `match` in tostada.yaml";
+    general.notes.push({ file: path, line: 1, message });
+  }
+  return { layers, modules: modules.toSorted() };
 }
 
 function sampleNote({ checkout }: Survey, path: string): Problem {
@@ -146,11 +156,12 @@ function plainLayer(
   const likely = engineSign(survey, name.path, settings) ?? "opentofu";
   const first = draftFor(likely);
   // Where pins name both engines, the constraint of a module that it calls may decide.
-  const engine = engineSign(survey, name.path, settings, first.required) ?? likely;
+  const sign = engineSign(survey, name.path, settings, first.required);
+  const engine = sign ?? likely;
   const draft = engine === likely ? first : draftFor(engine);
   if (settings.engine?.value === "terragrunt")
     draft.findings.breaks(settings.engine.problem(`${name.path} has no terragrunt.hcl, so Terragrunt cannot run it`));
-  return { ...name, engine, given, settings, draft };
+  return { ...name, engine, namesEngine: sign === "opentofu", given, settings, draft };
 }
 
 function addInputs({ survey, rules }: Search, layer: Layer): void {

@@ -8,6 +8,7 @@ import type { LayerName, Settings } from "./rules.ts";
 /** A layer while discovery works on it. */
 export interface Layer extends LayerName {
   readonly engine: Engine;
+  readonly namesEngine?: boolean;
   readonly given: Given;
   readonly versions?: LayerVersions;
   readonly stack?: string;

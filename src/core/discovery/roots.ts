@@ -29,10 +29,12 @@ export class Roots {
   private readonly survey: Survey;
   private readonly called = new Set<string>();
   private readonly linked = new Set<string>();
+  private readonly former: ReadonlySet<string>;
 
   /** `directories` are all that hold OpenTofu or Terraform code. */
-  constructor(survey: Survey, directories: readonly string[]) {
+  constructor(survey: Survey, directories: readonly string[], formerModules: readonly string[] = []) {
     this.survey = survey;
+    this.former = new Set(formerModules);
     const calls = new Map(directories.map((directory) => [directory, this.calleesOf(survey.modules.at(directory))]));
     // Directories that only call each other would all pass for modules, and their cycle would go unseen.
     const cycleOf = new Map(cyclesIn(calls).flatMap((cycle) => cycle.map((directory) => [directory, cycle] as const)));
@@ -52,7 +54,7 @@ export class Roots {
     const isShared = module.sources.every(isBorrowed);
     if (isShared && !module.hasContent) return false;
     if (hasOwnState(module)) return true;
-    if (this.isModule(directory)) return false;
+    if (this.isModule(directory) || this.isOrphan(directory, terragrunt)) return false;
     if (module.backend || this.isSetUpToRun(directory)) return true;
     if (isShared || /(?:^|\/)\.[^/]/.test(directory)) return false;
     if (module.configuresProvider || module.sources.some((source) => source.fault)) return true;
@@ -62,6 +64,21 @@ export class Roots {
     const siblings =
       parentOf(directory) === "." ? [] : (this.survey.checkout.directories.get(parentOf(directory))?.directories ?? []);
     return module.hasContent && !needsArguments && !siblings.some((sibling) => terragrunt.sources.has(sibling));
+  }
+
+  /** It was a module, has lost its last caller, and has no backend. Run alone, it would make its callers' resources again. */
+  isOrphan(directory: string, terragrunt: TerragruntUse): boolean {
+    if (!this.former.has(directory) || this.isUsed(directory, terragrunt)) return false;
+    const module = this.survey.modules.at(directory);
+    return terragrunt.hasUnits ? !hasOwnState(module) : !module.backend;
+  }
+
+  isOrWasModule(directory: string, terragrunt: TerragruntUse): boolean {
+    return this.former.has(directory) || this.isUsed(directory, terragrunt);
+  }
+
+  private isUsed(directory: string, { sources }: TerragruntUse): boolean {
+    return this.called.has(directory) || this.survey.usedAsModule.has(directory) || sources.has(directory);
   }
 
   /** Whether a root is also fit for a Terragrunt unit to run. */

@@ -69,8 +69,8 @@ export const PlanSummary = z.object({
 });
 export type PlanSummary = z.infer<typeof PlanSummary>;
 
-/** Enough for about 500,000 attributes. */
-const VALUE_BUDGET = 40_000_000;
+/** Enough for about 1.5 million attributes. */
+const VALUE_BUDGET = 80_000_000;
 
 const MANAGED_ACTIONS = new Map<string, Action | "no-op">([
   ["no-op", "no-op"],
@@ -124,7 +124,7 @@ export function summarisePlan(json: string): PlanSummary {
 
 /** These only explain a plan, so one that is too large to compare is left out and the plan still stands. */
 function outsideChanges({ resource_drift }: PlanJson): OutsideChange[] {
-  const budget = { left: VALUE_BUDGET / 4 };
+  const budget = { left: VALUE_BUDGET / 8 };
   return resource_drift.flatMap(({ mode, address, deposed, change }) => {
     if (mode !== "managed" || deposed || !address || !change) return [];
     const isDeleted = change.actions.includes("delete");

@@ -36,10 +36,23 @@ export function valuesOf(change: Change, budget: Budget): Values {
   const after = flatten(change.after, change.after_unknown, marks, budget);
   const values = { known: Object.fromEntries(after.known), unknown: after.unknown, sensitive: after.sensitive };
   if (change.before === undefined || change.before === null) return values;
-  const before = flatten(change.before, undefined, marks, budget).known;
+  const before = flatten(change.before, undefined, marks, { ...budget }).known;
   const paths = new Set([...before.keys(), ...after.known.keys(), ...after.unknown]);
   const changed = [...paths].filter((path) => !after.known.has(path) || before.get(path) !== after.known.get(path));
+  // Of the old values only these paths are kept.
+  spend(
+    budget,
+    changed.reduce((sum, path) => sum + path.length, 0),
+  );
   return { ...values, changed };
+}
+
+function spend(budget: Budget, characters: number): void {
+  budget.left -= characters;
+  if (budget.left < 0) {
+    const limit = "too many values to compare (the limit is about 1.5 million attributes in the resources that change)";
+    throw new UnreadablePlanError(`it changes ${limit}; split the layer, or make the change in parts`);
+  }
 }
 
 /** The path's ancestors from "" down, and last the path itself. */
@@ -62,8 +75,7 @@ function flatten(root: Part, rootUnknown: Part, rootMarks: Part[], budget: Budge
   const visit = (path: string, value: Part, unknown: Part, marks: Part[], belowSensitive: boolean): void => {
     if (path.length > LONGEST_PATH)
       throw new UnreadablePlanError(`an attribute's path passes ${LONGEST_PATH} characters`);
-    budget.left -= path.length + DIGEST_LENGTH;
-    if (budget.left < 0) throw new UnreadablePlanError("it changes too many values to compare; split the layer");
+    spend(budget, path.length + DIGEST_LENGTH);
     const sensitive = belowSensitive || marks.includes(true);
     if (sensitive && !belowSensitive) found.sensitive.push(path);
     if (unknown === true || (typeof value === "string" && value.includes(UNKNOWN_PLACEHOLDER))) {

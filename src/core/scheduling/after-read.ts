@@ -3,6 +3,7 @@ import type { Run, RunResult } from "../runs/run.ts";
 import type { Layer } from "./layer.ts";
 import { KEEPS_VANISHING } from "./run-ends.ts";
 import { MAX_SETBACKS } from "./scheduled.ts";
+import { describeRisk, openRisk } from "./state-at-risk.ts";
 
 type Read = Extract<RunResult, { outcome: "read" }>;
 
@@ -33,7 +34,10 @@ export function afterRead(layer: Layer, run: Run, result: RunResult, now: number
 /** A run reads the outputs soon after it has its job. */
 export const readBy = ({ claimedAt, createdAt }: Run): Layer["outputsRead"] => ({ at: claimedAt ?? createdAt });
 
-function whyUntrusted({ state, outputs }: Layer, read: Read): string | undefined {
+function whyUntrusted(layer: Layer, read: Read): string | undefined {
+  const { state, outputs } = layer;
+  const risk = openRisk(layer);
+  if (risk) return describeRisk(risk);
   if (!state?.hasResources && !state?.mayHaveResources) return undefined;
   if (state.address !== read.stateAddress)
     return `Its state was at ${state.address} and is now looked for at ${read.stateAddress}.`;

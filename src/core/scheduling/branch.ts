@@ -46,5 +46,7 @@ export const StoredCatalogue = z.object({
   layers: z.array(CatalogueEntry),
   /** Recently removed layers, which a new one may be a move of. */
   removed: z.array(z.object({ id: z.string(), at: z.number() })),
+  /** The directories that are or were modules. Losing its last caller does not make one a layer. */
+  modules: z.array(z.string()).optional(),
 });
 export type StoredCatalogue = z.infer<typeof StoredCatalogue>;

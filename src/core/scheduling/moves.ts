@@ -1,6 +1,11 @@
 import { posix } from "node:path";
 import type { Manifest } from "../discovery/catalogue.ts";
+import type { Layer } from "./layer.ts";
+import { mayHaveResources } from "./removal.ts";
 import type { Scheduled } from "./scheduled.ts";
+import { openRisk } from "./state-at-risk.ts";
+
+type Origin = Omit<NonNullable<Scheduled["movedFrom"]>, "alike">;
 
 export interface LayerCode {
   readonly id: string;
@@ -17,7 +22,7 @@ export const MOVE_WINDOW_MS = 30 * 24 * 3600 * 1000;
  */
 export function movedFrom(
   added: LayerCode,
-  removed: readonly (LayerCode & { justNow: boolean })[],
+  removed: readonly (LayerCode & { justNow: boolean; origin?: Origin })[],
 ): Scheduled["movedFrom"] {
   const own = ownBlobs(added);
   const [best] = removed
@@ -25,7 +30,15 @@ export function movedFrom(
     .filter(({ old, shared }) => old.id !== added.id && (shared > 0 || old.justNow))
     .map((one) => ({ ...one, score: one.shared + (posix.basename(one.old.id) === posix.basename(added.id) ? 0.5 : 0) }))
     .toSorted((a, b) => b.score - a.score);
-  return best && { layer: best.old.id, alike: best.shared > 0 };
+  return best && { layer: best.old.id, ...best.old.origin, alike: best.shared > 0 };
+}
+
+/** Whose resources a move of this removed layer would be about: its own, or those of a layer that it was itself a move of. */
+export function originOf(layer: Layer): Origin | undefined {
+  const { id, stateName } = layer.definition;
+  if (!mayHaveResources(layer)) return stateName === id ? undefined : layer.movedFrom;
+  const risk = openRisk(layer);
+  return { layer: id, stateName, stateAtRisk: risk && { ...risk, from: risk.from ?? id } };
 }
 
 /** Lock files are equal in layers that have nothing else to do with each other. */

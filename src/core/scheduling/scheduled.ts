@@ -3,6 +3,7 @@ import { LayerDefinition } from "../discovery/catalogue.ts";
 import { Notice } from "../events.ts";
 import { Phase } from "../runs/protocol.ts";
 import type { Run, RunOrder } from "../runs/run.ts";
+import { StateAtRisk } from "./state-at-risk.ts";
 import type { Pool } from "./slots.ts";
 import type { LayerRef } from "./layer-name.ts";
 
@@ -26,7 +27,15 @@ export const Scheduled = z.object({
   /** The sync that last wrote it. It is not acted on until that sync has made its last write. */
   sequence: z.int(),
   /** A removed layer with resources that this one may be a move of. `alike` when the two share a file. */
-  movedFrom: z.object({ layer: z.string(), alike: z.boolean() }).optional(),
+  movedFrom: z
+    .object({
+      layer: z.string(),
+      alike: z.boolean(),
+      /** What its managed state is called, if not by its id. */
+      stateName: z.string().optional(),
+      stateAtRisk: StateAtRisk.optional(),
+    })
+    .optional(),
   /** The lock. */
   activeRun: z.object({ id: z.string(), phase: Phase, outputsOnly: z.boolean().optional() }).optional(),
   setbacks: z.int(),

@@ -125,7 +125,7 @@ it.each([
   ["endless nesting", '{"a":'.repeat(100_000)],
   ["one resource twice", planJson([{ actions: ["create"] }, { actions: ["delete"] }])],
   ["a very long path", planJson([{ actions: ["create"], after: nested(30, 1) }])],
-  ["a small text with very many long paths", planJson([{ actions: ["create"], after: nested(19, 20_000) }])],
+  ["a small text with very many long paths", planJson([{ actions: ["create"], after: nested(19, 40_000) }])],
 ])("refuses %s", (_, json) => {
   expect(() => summarisePlan(json)).toThrow(UnreadablePlanError);
   expect(() => summarisePlan(json)).not.toThrow("hunter2");
