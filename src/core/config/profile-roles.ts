@@ -56,3 +56,11 @@ function isSameRole(one: string, other: string): boolean {
   const identity = (arn: string): string => arn.replace(/:role\/(.*\/)?/, ":").toLowerCase();
   return identity(one) === identity(other);
 }
+
+/** The roles that the deployment gives to plans alone. */
+export function planRoles(profiles: Record<string, Profile>): string[] {
+  return Object.values(profiles).flatMap((profile) => [
+    ...(profile.plan.role ? [profile.plan.role] : []),
+    ...Object.values(accountRoles(profile, "plan")),
+  ]);
+}

@@ -7,3 +7,8 @@ export function blockAddress(address: string): string {
 export function modulesOf(address: string): string[] {
   return [...address.matchAll(/(module\.[^.[]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?)\./gsy)].map(([, call = ""]) => call);
 }
+
+/** Whether a block's address is that of an `action`, as in `module.db.action.aws_lambda_invoke.migrate`. */
+export function isAction(block: string): boolean {
+  return /^(?:module\.[^.]+\.)*action\.[^.]+\.[^.]+$/.test(block);
+}

@@ -44,6 +44,15 @@ const ResourceChange = z.object({
 });
 export type ResourceChange = z.infer<typeof ResourceChange>;
 
+const ActionInvocation = z.object({
+  address: Address,
+  type: Address,
+  config_values: Value,
+  config_unknown: Value,
+  config_sensitive: Value,
+  lifecycle_action_trigger: z.object({ triggering_resource_address: Address.optional() }).optional(),
+});
+
 export interface StateModule {
   resources: { address: string; mode: z.infer<typeof Mode> }[];
   child_modules: StateModule[];
@@ -76,6 +85,8 @@ const PlanJson = z.object({
     .array(z.object({ mode: Mode, address: Address.optional(), deposed: Value, change: Change.optional() }))
     .default([]),
   deferred_changes: z.array(z.unknown()).default([]),
+  action_invocations: z.array(ActionInvocation).default([]),
+  deferred_action_invocations: z.array(z.unknown()).default([]),
   output_changes: entriesOf(Change),
   prior_state: z.object({ values: z.object({ root_module: StateModule.optional() }).optional() }).optional(),
   configuration: z.object({ root_module: ConfigModule.optional() }).optional(),
@@ -89,7 +100,8 @@ export function readPlanJson(json: string): PlanJson {
     throw new UnreadablePlanError(`${where} is not as \`show -json\` writes it`);
   }
   if (parsed.data.errored) throw new UnreadablePlanError("the engine met an error while it planned");
-  if (parsed.data.deferred_changes.length > 0) throw new UnreadablePlanError("it puts off some of its changes");
+  if (parsed.data.deferred_changes.length + parsed.data.deferred_action_invocations.length > 0)
+    throw new UnreadablePlanError("it puts off some of its changes");
   return parsed.data;
 }
 
