@@ -32,7 +32,7 @@ const action = <Path extends string, Body extends z.ZodType, Result extends z.Zo
 
 const matchIn = ({ match, layers = [] }: Pick<api.ApiSelection, "match" | "layers">): Match => match ?? layers;
 
-const RemovedLayer = z.strictObject({ layer: z.string().min(1).max(1000) });
+const RemovedLayer = z.strictObject({ layer: z.string().min(1).max(1000), seen: api.Seen });
 
 const routes = {
   approve: action(
@@ -118,7 +118,7 @@ export function serveActions(app: Api, ports: PeoplePorts): void {
   app.openapi(routes.snooze, async (c) => {
     const [{ repository }, body] = [c.req.valid("param"), c.req.valid("json")];
     const length = body.duration ? seconds(body.duration) : 0;
-    return c.json({ layers: await snoozeDrift(ports, c.var.actor, repository, matchIn(body), length) }, 200);
+    return c.json({ layers: await snoozeDrift(ports, c.var.actor, repository, matchIn(body), length, body.seen) }, 200);
   });
   app.openapi(routes.unlock, async (c) => {
     const { layer, lock } = c.req.valid("json");
@@ -130,8 +130,8 @@ export function serveActions(app: Api, ports: PeoplePorts): void {
     [routes.forget, forgetLayer],
   ] as const) {
     app.openapi(route, async (c) => {
-      const { layer } = c.req.valid("json");
-      await act(ports, c.var.actor, c.req.valid("param").repository, layer);
+      const { layer, seen } = c.req.valid("json");
+      await act(ports, c.var.actor, c.req.valid("param").repository, layer, { seen });
       return c.json({ layers: [layer] }, 200);
     });
   }

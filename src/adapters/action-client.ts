@@ -11,12 +11,12 @@ export interface ActionClient {
   snooze(repository: string, what: api.ApiSnoozeRequest): Promise<string[]>;
   unlock(repository: string, what: { layer: string; lock: string }): Promise<string[]>;
   planDestruction(repository: string, what: { layer: string }): Promise<string[]>;
-  forget(repository: string, what: { layer: string }): Promise<string[]>;
+  forget(repository: string, what: { layer: string; seen?: string | undefined }): Promise<string[]>;
   /** It has ended once the repository's `answered` is `requestedAt` or later. */
   sync(repository: string): Promise<{ requestedAt?: string | undefined }>;
   /** These two return all pauses. */
   pause(scope: PauseScope, reason: string): Promise<Pause[]>;
-  resume(scope: PauseScope): Promise<Pause[]>;
+  resume(scope: PauseScope & { id?: string | undefined }): Promise<Pause[]>;
 }
 
 export function actionClient(call: Call): ActionClient {

@@ -105,13 +105,12 @@ export async function cancel(match: string | undefined, flags: ActionFlags): Pro
     each: "is cancelled",
     none: run ? `Run ${run.id} is not under way.` : `Nothing is queued or running for ${match ?? "**"}.`,
     async act(api, name) {
-      if (mustAsk(flags) && terms.pr === undefined) {
-        const applying = await api.layers(name, { match, status: "applying" });
-        const stopped = applying.filter(({ runId }) => !run || run.id === runId).map(({ id }) => `  ${id}`);
-        const warning = "These applies would be stopped part of the way, and their layers left failed:";
-        if (stopped.length > 0) await confirm([warning, ...stopped], "stop them");
-      }
-      return api.cancel(name, what);
+      if (!mustAsk(flags) || terms.pr !== undefined) return api.cancel(name, what);
+      const applying = await api.layers(name, { match, status: "applying" });
+      const stopped = applying.filter(({ runId }) => !run || run.id === runId).map(({ id }) => `  ${id}`);
+      const warning = "These applies would be stopped part of the way, and their layers left failed:";
+      if (stopped.length > 0) await confirm([warning, ...stopped], "stop them");
+      return api.cancel(name, { ...what, applies: applying.flatMap(({ runId }) => runId ?? []) });
     },
   });
 }

@@ -31,5 +31,5 @@ export function pause(match: string | undefined, flags: ActionFlags): Promise<vo
 }
 
 export function resume(match: string | undefined, flags: ActionFlags): Promise<void> {
-  return onPauses(match, flags, (api, scope) => api.resume(scope));
+  return onPauses(match, flags, (api, scope) => api.resume({ ...scope, id: flags.id }));
 }

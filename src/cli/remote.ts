@@ -27,6 +27,7 @@ export interface ActionFlags extends RunChoice, WaitFlags {
   readonly reason?: string;
   readonly all?: boolean;
   readonly for?: string;
+  readonly id?: string;
   readonly off?: boolean;
   readonly yes?: boolean;
 }

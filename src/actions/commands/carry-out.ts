@@ -102,13 +102,13 @@ async function onMerged(look: Look, asking: Asking, order: Order): Promise<Answe
     return refused(
       "This pull request is merged. To plan its layers on the branch again, use the CLI's `tostada plan`.",
     );
-  const { actor, pull } = asking;
+  const { actor, pull, comment } = asking;
   const left = await layersLeftBy(look, look.repository, pull.number);
   if (left.length === 0) return refused("Nothing of this pull request is left to apply.");
   const missed = unmatched(order, left, LEFT);
   if (missed) return missed;
 
-  const where = { repository: look.repository.name, leftBy: pull.number };
+  const where = { repository: look.repository.name, leftBy: pull.number, writtenAt: comment.createdAt };
   if (order.verb === "cancel") return cancel(globsOf(order), (match) => cancelWork(look, actor, { ...where, match }));
   const layers = left.filter(({ definition }) => globsOf(order).some((glob) => matchesLayer(glob, definition)));
   return approve(look, asking, order, layers);
@@ -126,7 +126,9 @@ async function approve(
   if (plan !== undefined) {
     const layer = layers.length === 1 ? layers[0] : layers.find((one) => one.plan?.runId === plan);
     if (!layer) return refused(`${code(plan)} is not the present plan of any of these layers.`);
-    return approvalsAnswer([await approvePlan(look, actor, name, { layer: layer.definition.id, plan, override })]);
+    return approvalsAnswer([
+      await approvePlan(look, actor, name, { layer: layer.definition.id, plan, override, writtenAt }),
+    ]);
   }
   const ids = layers.map(({ definition }) => definition.id);
   if (globs.length === 0 || !globs.every((glob) => ids.includes(glob)))

@@ -11,8 +11,10 @@ import { destructionApproved, whyDestructionNotApprovable } from "../../core/sch
 import { whyIndestructible } from "../../core/scheduling/destruction-obstacles.ts";
 import { presentPlan, waitingPlan } from "../../core/scheduling/removal.ts";
 import { describePlan } from "../../core/scheduling/next-step.ts";
+import type { Pause } from "../../core/scheduling/pause.ts";
 import { unapprovedPullRequests } from "../../core/scheduling/review.ts";
 import { stirred } from "../../core/scheduling/scheduled.ts";
+import { type Sight, whyUnseen } from "../../core/scheduling/seen.ts";
 import { assessed } from "../dispatch/assess.ts";
 import { workChanged } from "../events.ts";
 import { inParallel } from "../in-parallel.ts";
@@ -22,10 +24,8 @@ import { knownRepository, type PeoplePorts, permit } from "./permit.ts";
 const mayApply = (repository: Repository, layer: Layer): boolean =>
   settingsFor(repository, layer.definition).apply !== "never";
 
-interface Terms {
+interface Terms extends Sight {
   readonly override?: Override | undefined;
-  /** When the person wrote it, if that was not just now. It covers no plan that they could not have seen. */
-  readonly writtenAt?: number | undefined;
   /** The waiting plans that the person saw, for a whole pull request. */
   readonly plans?: readonly string[] | undefined;
 }
@@ -42,15 +42,21 @@ const rightsFor = (override: Override | undefined): Right[] => [
 const overriding = (override: Override | undefined): string =>
   override ? `, overriding ${override.holds.join(" and ")} because "${override.reason}"` : "";
 
+/** They are read only for an approval that would override them. */
+async function pausesOverridden({ table }: Pick<PeoplePorts, "table">, { override }: Terms): Promise<Pause[]> {
+  return (override?.holds.includes("pause") && (await table.pauses.get(undefined))?.pauses) || [];
+}
+
 /** Approves one plan: the named one, or else the one that is waiting now. */
 export async function approvePlan(
   ports: Omit<PeoplePorts, "bucket" | "signals">,
   actor: Actor,
   name: string,
-  { layer: id, plan: named, override, writtenAt }: Extract<ApiApprovalRequest, { layer: string }> & Terms,
+  { layer: id, plan: named, ...terms }: Extract<ApiApprovalRequest, { layer: string }> & Terms,
 ): Promise<ApiApproval> {
   const { table, bus, now } = ports;
   const repository = knownRepository(ports, name);
+  const { override, writtenAt } = terms;
   const key = { repository: name, layer: id };
   const seen = await table.layers.get(key);
   const planId = named ?? seen?.plan?.runId;
@@ -65,8 +71,11 @@ export async function approvePlan(
     what,
   });
 
+  const pauses = await pausesOverridden(ports, terms);
   const layer = await table.layers.update(key, (held) => {
     if (!held) throw noSuchLayer(name, id);
+    const unseen = whyUnseen(held, terms, ["stop", "pauses"], pauses);
+    if (unseen) throw new Refusal("conflict", unseen);
     if (held.removed) {
       const objection =
         whyNotThisWay(actor, id) ??
@@ -78,7 +87,7 @@ export async function approvePlan(
     const objection =
       whyNotApprovable(held, planId, mayApply(repository, held)) ?? whyStoppedByChecks(held, override?.holds);
     if (objection) throw new Refusal("conflict", objection);
-    if (isUnseen(held, writtenAt))
+    if (named === undefined && isUnseen(held, writtenAt))
       throw new Refusal("conflict", `The plan of ${id} is newer than this comment. Look at it, and approve it again.`);
     return approved(held, actor.name, now(), override?.holds);
   });
@@ -155,6 +164,8 @@ async function approveLayerOf(
   const key = { repository: repository.name, layer: id };
   const held = await table.layers.get(key);
   if (!held || held.removed) return { layer: id, outcome: "skipped", detail: "it is gone" };
+  const unseen = whyUnseen(held, terms, ["stop", "pauses"], await pausesOverridden(ports, terms));
+  if (unseen) return { layer: id, outcome: "skipped", detail: unseen };
 
   const reviews = held.reviews.map((review) =>
     review.pullRequest === number ? { ...review, approvedBy: actor.name } : review,

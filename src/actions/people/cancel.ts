@@ -1,12 +1,14 @@
 import type { Actor } from "../../core/access/authorise.ts";
+import { listOf } from "../../core/reports/list-of.ts";
 import type { Layer } from "../../core/scheduling/layer.ts";
 import type { Preview } from "../../core/scheduling/preview.ts";
 import { withoutApprovals } from "../../core/scheduling/review.ts";
 import { isDue, ownRun } from "../../core/scheduling/scheduled.ts";
+import { stopped } from "../../core/scheduling/seen.ts";
 import { inParallel } from "../in-parallel.ts";
 import { Refusal } from "../refusal.ts";
 import type { PeoplePorts } from "./permit.ts";
-import { changeSelected, idsOf, type Selection } from "./select.ts";
+import { changeEach, idsOf, permitSelected, select, type Selected, type Selection } from "./select.ts";
 
 /** Waits that would end in a run without anyone doing more. */
 const BOUND_TO_RUN = ["window-closed", "paused", "upstream-unapplied", "upstream-unreadable", "promotion-held"];
@@ -20,24 +22,53 @@ function hasWork(layer: Layer, now: number): boolean {
   return ["queued", "planning", "applying"].includes(status) || BOUND_TO_RUN.includes(reasonCode);
 }
 
+interface Cancellation extends Selection {
+  /** It stops this run or nothing. */
+  readonly run?: string | undefined;
+  /** The running applies that the person saw, or else when they wrote the request. No other is interrupted. */
+  readonly applies?: readonly string[] | undefined;
+  readonly writtenAt?: number | undefined;
+}
+
+const applyOf = ({ activeRun }: Layer | Preview): string | undefined =>
+  activeRun?.phase === "apply" ? activeRun.id : undefined;
+
+/** Undefined when the request does not say, and so means all. */
+async function appliesSeen(
+  { table }: PeoplePorts,
+  { applies, writtenAt }: Cancellation,
+  selected: readonly Selected[],
+): Promise<ReadonlySet<string> | undefined> {
+  if (applies || writtenAt === undefined) return applies && new Set(applies);
+  const runs = await table.runs.getMany(selected.flatMap((item) => applyOf(item) ?? []));
+  // Hosts give a comment's time in whole seconds.
+  return new Set(runs.filter(({ createdAt }) => createdAt < writtenAt + 1000).map(({ id }) => id));
+}
+
 /**
  * Stops what is queued or running, and keeps it from starting again until someone asks or its code changes. A running
- * engine gets its time to save state. With `run`, it stops that run or nothing. Returns the ids of the layers
- * that had something to cancel.
+ * engine gets its time to save state. Returns the ids of the layers that had something to cancel.
  */
-export async function cancelWork(
-  ports: PeoplePorts,
-  actor: Actor,
-  { run: only, ...selection }: Selection & { readonly run?: string | undefined },
-): Promise<string[]> {
+export async function cancelWork(ports: PeoplePorts, actor: Actor, request: Cancellation): Promise<string[]> {
   const { table, bus, now } = ports;
+  const { run: only } = request;
+  const selected = await select(ports, { ...request, withDestructions: true });
+  // Stopping an apply half way changes resources, so it takes the right to approve one.
+  const rights = [request.pullRequest === undefined ? "approve" : "plan"] as const;
+  const what = only === undefined ? "cancel" : `cancel run ${only}`;
+  await permitSelected(ports, request, selected, { actor, rights, what });
+
+  const seen = await appliesSeen(ports, request, selected);
+  const unseen = new Set<string>();
   const cancelled = { cancelledBy: actor.name, planRequest: undefined };
   const isMeant = ({ activeRun }: Layer | Preview): boolean => only === undefined || activeRun?.id === only;
   const layer = (held: Layer): Layer | undefined => {
     if (!isMeant(held)) return undefined;
+    const apply = applyOf(held);
+    if (apply !== undefined && seen?.has(apply) === false) return void unseen.add(held.definition.id);
     if (hasWork(held, now())) {
       return {
-        ...held,
+        ...stopped(held, "cancel", actor.name, now()),
         ...cancelled,
         approval: undefined,
         reviews: withoutApprovals(held.reviews),
@@ -52,14 +83,7 @@ export async function cancelWork(
   const preview = (held: Preview): Preview | undefined =>
     isMeant(held) && ["queued", "planning", "waiting"].includes(held.state) ? { ...held, ...cancelled } : undefined;
 
-  // Stopping an apply half way changes resources, so it takes the right to approve one.
-  const rights = [selection.pullRequest === undefined ? "approve" : "plan"] as const;
-  const what = only === undefined ? "cancel" : `cancel run ${only}`;
-  const items = await changeSelected(
-    ports,
-    { ...selection, withDestructions: true },
-    { actor, rights, what, layer, preview },
-  );
+  const items = await changeEach(ports, selected, { layer, preview });
   if (only !== undefined && items.length === 0)
     throw new Refusal("conflict", `Run ${only} is not under way there, so nothing was cancelled.`);
   await inParallel(
@@ -71,5 +95,11 @@ export async function cancelWork(
       await bus.publish({ type: "Run Cancelled", detail: { runId } });
     },
   );
+  // The others are stopped all the same, or a busy rollout could never be.
+  if (unseen.size > 0) {
+    const rest = items.length > 0 ? ` Cancelled: ${listOf(idsOf(items))}.` : " Nothing was cancelled.";
+    const news = `An apply of ${listOf([...unseen])} has begun since you looked, and goes on.`;
+    throw new Refusal("conflict", `${news}${rest} To interrupt that apply, look at it and cancel again.`);
+  }
   return idsOf(items);
 }

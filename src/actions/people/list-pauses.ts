@@ -1,6 +1,6 @@
 import { type Actor, authorise, holdsAnywhere } from "../../core/access/authorise.ts";
 import type { Layer } from "../../core/scheduling/layer.ts";
-import { covers, type Pause } from "../../core/scheduling/pause.ts";
+import { covers, type Pause, pauseId } from "../../core/scheduling/pause.ts";
 import type { PeoplePorts } from "./permit.ts";
 import { mayView } from "./visible.ts";
 
@@ -22,6 +22,6 @@ export async function visiblePauses({ table }: PeoplePorts, actor: Actor, pauses
     return layers.some((layer) => covers(pause, repository, layer.definition) && mayView(actor, layer));
   }
   const visible: Pause[] = [];
-  for (const pause of pauses) if (await isVisible(pause)) visible.push(pause);
+  for (const pause of pauses) if (await isVisible(pause)) visible.push({ ...pause, id: pauseId(pause) });
   return visible;
 }

@@ -1,5 +1,5 @@
 import type { Actor } from "../../core/access/authorise.ts";
-import { covers, describeScope, type Pause, type PauseScope } from "../../core/scheduling/pause.ts";
+import { covers, describeScope, type Pause, pauseId, type PauseScope } from "../../core/scheduling/pause.ts";
 import { stirred } from "../../core/scheduling/scheduled.ts";
 import { workChanged } from "../events.ts";
 import { inParallel } from "../in-parallel.ts";
@@ -41,7 +41,10 @@ export async function pauseApplies(
   }
   const pause = { repository, match, by: actor.name, reason, at: new Date(now()).toISOString() };
   const stored = await table.pauses.update(undefined, (held) => {
-    const others = (held?.pauses ?? []).filter((other) => !isSameScope(other, scope));
+    const others = held?.pauses ?? [];
+    const isRepeat = (other: Pause): boolean =>
+      isSameScope(other, scope) && other.by === pause.by && other.reason === reason;
+    if (others.some(isRepeat)) return held;
     if (others.length >= MOST_PAUSES)
       throw new Refusal("conflict", `There are ${MOST_PAUSES} pauses already. Use a glob.`);
     return { pauses: [...others, pause] };
@@ -49,18 +52,33 @@ export async function pauseApplies(
   return visiblePauses(ports, actor, stored?.pauses ?? []);
 }
 
-/** Ends the pause with exactly this scope, and returns those that are left. */
-export async function resumeApplies(ports: PeoplePorts, actor: Actor, scope: PauseScope): Promise<Pause[]> {
+/** The one pause that a request to resume means. */
+function meantBy({ id, ...scope }: Resumption, actor: Actor, pauses: readonly Pause[]): Pause {
+  const inScope = pauses.filter((pause) => isSameScope(pause, scope));
+  const own = inScope.filter(({ by }) => by === actor.name);
+  const [meant, ...more] =
+    id === undefined ? (own.length > 0 ? own : inScope) : inScope.filter((pause) => pauseId(pause) === id);
+  if (meant && more.length === 0) return meant;
+  const each = inScope.map((pause) => `${pauseId(pause)} by ${pause.by} ("${pause.reason}")`).join("; ");
+  if (meant)
+    throw new Refusal("conflict", `There are several pauses of ${describeScope(scope)}. Name one by its id: ${each}.`);
+  if (inScope.length > 0) throw new Refusal("conflict", `Pause ${id} has ended already. Still in force: ${each}.`);
+  const others = pauses.length > 0 ? ` Paused are: ${[...new Set(pauses.map(describeScope))].join("; ")}.` : "";
+  throw new Refusal("not-found", `There is no pause of ${describeScope(scope)}.${others}`);
+}
+
+type Resumption = PauseScope & { readonly id?: string | undefined };
+
+/** Ends one pause with exactly this scope: the named one, or else the actor's own or the only one. Returns those left. */
+export async function resumeApplies(ports: PeoplePorts, actor: Actor, request: Resumption): Promise<Pause[]> {
   const { table, bus, now } = ports;
-  const repositories = await permitted(ports, actor, scope, `resume ${describeScope(scope)}`);
-  const pauses = await listPauses(ports, actor);
-  if (!pauses.some((pause) => isSameScope(pause, scope))) {
-    const others = pauses.length > 0 ? ` Paused are: ${pauses.map(describeScope).join("; ")}.` : "";
-    throw new Refusal("not-found", `There is no pause of ${describeScope(scope)}.${others}`);
-  }
+  const { id, ...scope } = request;
+  const what = `resume ${describeScope(scope)}${id === undefined ? "" : `, ending pause ${id}`}`;
+  const repositories = await permitted(ports, actor, scope, what);
+  const ended = pauseId(meantBy(request, actor, await listPauses(ports, actor)));
   const left = await table.pauses.update(
     undefined,
-    (held) => held && { pauses: held.pauses.filter((pause) => !isSameScope(pause, scope)) },
+    (held) => held && { pauses: held.pauses.filter((pause) => pauseId(pause) !== ended) },
   );
 
   // Not only those shown as paused: a dispatch that has read the pause may be about to write that.

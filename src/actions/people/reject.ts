@@ -3,6 +3,7 @@ import type { ApiRejectionRequest } from "../../core/api-schemas.ts";
 import { settingsFor } from "../../core/config/layer-settings.ts";
 import { rejected, whyNotRejectable } from "../../core/scheduling/rejection.ts";
 import { presentPlan } from "../../core/scheduling/removal.ts";
+import { stopped } from "../../core/scheduling/seen.ts";
 import { workChanged } from "../events.ts";
 import type { Ports } from "../ports.ts";
 import { noSuchLayer, Refusal } from "../refusal.ts";
@@ -32,7 +33,7 @@ export async function rejectPlan(
     if (!held) throw noSuchLayer(name, id);
     const objection = whyNotRejectable(held, planId, settingsFor(repository, held.definition).apply !== "never");
     if (objection) throw new Refusal("conflict", objection);
-    return rejected(held, actor.name, reason, now());
+    return rejected(stopped(held, "rejection", actor.name, now()), actor.name, reason, now());
   });
   await bus.publish(workChanged([key]));
 }

@@ -2,6 +2,7 @@ import type { Actor } from "../../core/access/authorise.ts";
 import { whyIndestructible } from "../../core/scheduling/destruction-obstacles.ts";
 import type { Layer } from "../../core/scheduling/layer.ts";
 import { destructionRequested, forgotten } from "../../core/scheduling/removal.ts";
+import { type Sight, whyUnseen } from "../../core/scheduling/seen.ts";
 import { surroundings } from "../../core/scheduling/surroundings.ts";
 import { readWorld } from "../dispatch/read-world.ts";
 import { workChanged } from "../events.ts";
@@ -12,7 +13,13 @@ import { knownRepository, permit } from "./permit.ts";
 type RemovePorts = Ports<"deployment" | "table" | "bucket" | "bus" | "now">;
 
 /** Has the destruction of a removed layer planned. Nothing is destroyed until someone approves that plan by its id. */
-export async function requestDestruction(ports: RemovePorts, actor: Actor, name: string, id: string): Promise<void> {
+export async function requestDestruction(
+  ports: RemovePorts,
+  actor: Actor,
+  name: string,
+  id: string,
+  sight: Sight = {},
+): Promise<void> {
   const { deployment, now } = ports;
   const repository = knownRepository(ports, name);
   const seen = await permitted(ports, actor, name, id, "plan the destruction of");
@@ -22,18 +29,24 @@ export async function requestDestruction(ports: RemovePorts, actor: Actor, name:
   refuse(destruction?.obstacle ?? destruction?.inputs.lack);
 
   await change(ports, seen, (held) => {
-    refuse(whyIndestructible(held, deployment) ?? whyBusy(held));
+    refuse(whyIndestructible(held, deployment) ?? whyBusy(held) ?? whyUnseen(held, sight, ["removal"]));
     return destructionRequested(held, actor.name, now());
   });
 }
 
 /** Drops a removed layer, and leaves its resources and its state as they are. */
-export async function forgetLayer(ports: RemovePorts, actor: Actor, name: string, id: string): Promise<void> {
+export async function forgetLayer(
+  ports: RemovePorts,
+  actor: Actor,
+  name: string,
+  id: string,
+  sight: Sight = {},
+): Promise<void> {
   knownRepository(ports, name);
   await change(ports, await permitted(ports, actor, name, id, "forget"), (held) => {
     if (!held.removed)
       refuse(`${id} is on the tracked branch, and is ${held.status}. Only a removed layer can be forgotten.`);
-    refuse(whyBusy(held));
+    refuse(whyBusy(held) ?? whyUnseen(held, sight, ["removal"]));
     return held.removed?.dropped ? undefined : forgotten(held, actor.name, ports.now());
   });
 }

@@ -1,5 +1,7 @@
 import type { Actor } from "../../core/access/authorise.ts";
+import type { Layer } from "../../core/scheduling/layer.ts";
 import { isHeld, type Preview, type PullRequest } from "../../core/scheduling/preview.ts";
+import { type Fact, stopped, whyUnseen } from "../../core/scheduling/seen.ts";
 import { Refusal } from "../refusal.ts";
 import { knownRepository, type PeoplePorts, permit } from "./permit.ts";
 import { planUnaffected } from "./plan-unaffected.ts";
@@ -13,6 +15,13 @@ export interface PlanOptions {
   readonly commit?: string | undefined;
   /** Also plans the matching layers that the pull request does not affect. It takes a glob. */
   readonly unaffected?: boolean | undefined;
+  readonly seen?: string | undefined;
+}
+
+function asSeen(layer: Layer, seen: string | undefined, fact: Fact): Layer {
+  const unseen = whyUnseen(layer, { seen }, [fact]);
+  if (unseen) throw new Refusal("conflict", unseen);
+  return layer;
 }
 
 /** Has the matching layers planned again, which for a layer in sync is a drift check. Returns their ids. */
@@ -21,7 +30,7 @@ export async function requestPlans(
   actor: Actor,
   repository: string,
   match: Match,
-  { pullRequest, overrideReason, commit, unaffected }: PlanOptions = {},
+  { pullRequest, overrideReason, commit, unaffected, seen }: PlanOptions = {},
 ): Promise<string[]> {
   const overridesWindow = overrideReason !== undefined;
   const request = { planRequest: { at: ports.now(), overridesWindow }, cancelledBy: undefined };
@@ -45,10 +54,20 @@ export async function requestPlans(
     what: what.join(", "),
   });
   if (known) checkCommit(known, previews, commit);
-  const changed = await changeEach(ports, selected, {
-    layer: (layer) => ({ ...layer, ...request }),
-    preview: (preview) => ({ ...preview, ...request, ...allowing, onRequest: false, wasRequested: true }),
-  });
+  const isStuck = (item: Layer | Preview): boolean =>
+    !("pullRequest" in item) && (item.definition.broken !== undefined || item.reasonCode === "no-profile");
+  const [first] = selected;
+  if (first && selected.every(isStuck))
+    throw new Refusal("conflict", `No plan of ${first.definition.id} can start: ${first.reason}`);
+  const changed = await changeEach(
+    ports,
+    selected.filter((item) => !isStuck(item)),
+    {
+      // A plan ends a cancel, and in most modes is then applied.
+      layer: (layer) => ({ ...(layer.cancelledBy === undefined ? layer : asSeen(layer, seen, "stop")), ...request }),
+      preview: (preview) => ({ ...preview, ...request, ...allowing, onRequest: false, wasRequested: true }),
+    },
+  );
   return [...new Set([...idsOf(changed), ...added])].toSorted();
 }
 
@@ -79,9 +98,15 @@ export async function snoozeDrift(
   repository: string,
   match: Match,
   seconds: number,
+  seen?: string,
 ): Promise<string[]> {
   const snoozed = seconds > 0 ? { by: actor.name, until: ports.now() + seconds * 1000 } : undefined;
   const what = snoozed ? `snooze until ${new Date(snoozed.until).toISOString()}` : "end the snooze";
-  const layer: Change["layer"] = (held) => ({ ...held, snoozed });
+  const layer: Change["layer"] = (held) => {
+    const next = { ...asSeen(held, seen, "snooze"), snoozed };
+    const hasDrift = held.driftedSince !== undefined || held.assessment?.undoneDrift !== undefined;
+    if (snoozed) return hasDrift ? stopped(next, "snooze", actor.name, ports.now()) : next;
+    return held.lastStop?.kind === "snooze" ? { ...next, lastStop: undefined } : next;
+  };
   return idsOf(await changeSelected(ports, { repository, match }, { actor, rights: ["approve"], what, layer }));
 }

@@ -1,6 +1,7 @@
 import type { Host } from "../../adapters/host.ts";
 import type { Actor } from "../../core/access/authorise.ts";
 import type { Repository } from "../../core/config/deployment.ts";
+import { seenOf } from "../../core/scheduling/seen.ts";
 import { loginOf, type Press } from "../../core/slack/press.ts";
 import { approvePlan } from "../people/approve.ts";
 import { identify } from "../people/identify.ts";
@@ -37,14 +38,16 @@ export async function decidePress(
     await rejectPlan(ports, actor, name, { layer, plan });
     return actor;
   }
-  // The plan may have been rejected elsewhere, which a message that still has its buttons does not show.
-  const { rejection, plan: present } = (await table.layers.get({ repository: name, layer })) ?? {};
+  // A message keeps its buttons when its plan is rejected, cancelled or snoozed elsewhere, and does not show that.
+  const held = await table.layers.get({ repository: name, layer });
+  const { rejection, plan: present } = held ?? {};
   if (rejection?.plan === plan && present?.runId === plan) {
     return refuse(
       actor,
       new Refusal("conflict", `${rejection.by} rejected that plan. Only \`tostada approve\` overrules that.`),
     );
   }
-  await approvePlan(ports, actor, name, { layer, plan });
+  const asTold = held?.lastStop?.plan === plan ? { ...held, lastStop: undefined } : held;
+  await approvePlan(ports, actor, name, { layer, plan, seen: asTold && seenOf(asTold, []) });
   return actor;
 }
