@@ -89,7 +89,7 @@ export class Endpoint extends Construct {
       // A presigned link acts with these rights, not with those of the runner that holds it.
       may: {
         table: ["GetItem", "PutItem", "Query", "BatchGetItem"],
-        get: ["snapshots", "kept", "outputs", "plans", "runs", "code", "blobs", "values"],
+        get: ["snapshots", "kept", "outputs", "plans", "runs", "code", "blobs", "values", "rescued"],
         put: ["runs", "rescued"],
       },
       timeoutSeconds: TIMEOUT_SECONDS,

@@ -46,5 +46,7 @@ function access(run: Run, object: RunObject): ["GET" | "PUT", string | undefined
       return ["PUT", isPlan ? undefined : objectKeys.rescuedState(run.id)];
     case "report":
       return ["PUT", objectKeys.upload(run, "report")];
+    default:
+      return ["GET", objectKeys.job(run.id)];
   }
 }

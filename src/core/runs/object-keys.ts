@@ -23,6 +23,7 @@ export const objectKeys = {
   wholePlanText: (runId: string): string => key("plans", runId, "whole-plan.txt"),
   failedChecks: (runId: string): string => key("plans", runId, "checks.json"),
   savedPlan: (runId: string): string => key("runs", runId, "saved-plan"),
+  job: (runId: string): string => key("runs", runId, "job"),
   rescuedState: (runId: string): string => key("rescued", `${runId}.tfstate`),
   upload: (run: Claim, name: "report" | "plan-json" | "plan-text"): string => key("runs", run.id, run.claims, name),
   log: (run: Claim, index: number): string => key("runs", run.id, run.claims, "log", String(index).padStart(5, "0")),
