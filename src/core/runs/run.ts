@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Provided, ValueRef } from "../contracts/contract.ts";
 import { CheckOutcome } from "../checks/outcome.ts";
 import { LayerDefinition } from "../discovery/catalogue.ts";
+import { StateEngine } from "../engines/state-engine.ts";
 import { Target } from "../events.ts";
 import { Action, Counts } from "../plans/plan.ts";
 import { EngineLock, FailureCause, Phase } from "./protocol.ts";
@@ -28,6 +29,8 @@ export const PlanFacts = z.object({
   /** The key of the sensitive outputs that it read so. */
   readSecrets: z.string().optional(),
   doubts: z.array(z.string()).optional(),
+  stateEngine: StateEngine.optional(),
+  holdsRescuedState: z.boolean().optional(),
   stateAddress: z.string(),
   stateIsEmpty: z.boolean(),
   /** Whether the state would hold a resource after the apply. */
@@ -128,6 +131,9 @@ export const RunOrder = z.object({
   isOfAppliedCode: z.boolean().optional(),
   /** The key of the layer's own outputs as it began. */
   recordedOutputs: z.string().optional(),
+  stateEngine: StateEngine.optional(),
+  /** For a plan: the apply whose unsaved state it is to look for in the backend. */
+  rescuingRun: z.string().optional(),
   /** When the layer's work came up. Absent for a drift check. */
   workSince: z.number().optional(),
   /** For a run with the apply role that only removes the engine's lock with this id. */

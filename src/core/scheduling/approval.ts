@@ -3,6 +3,8 @@ import { listOutcomes } from "../checks/outcome.ts";
 import { inSync } from "./layer-after-run.ts";
 import type { Hold, Layer } from "./layer.ts";
 import { stirred } from "./scheduled.ts";
+import { openRisk, withRisk } from "./state-at-risk.ts";
+import { stateDoubt } from "./state-doubt.ts";
 
 /** The waits that an approval ends, now or once the layer's upstreams are applied. */
 const APPROVABLE = [
@@ -52,7 +54,10 @@ export function approved(layer: Layer, by: string, now: number, overrides: Hold[
   const { plan } = layer;
   if (!plan) return layer;
   // After a failed apply that left nothing to do, the approval is all that was missing.
-  const next = plan.needsApply ? { ...layer, approval: { by, plan, overrides } } : inSync(layer, plan);
+  const heard = withRisk(layer, "approved");
+  // Nothing that was read from a state at risk has been kept, so it is read again.
+  const settled = openRisk(layer) ? { ...heard, plan: undefined, applyFailure: undefined } : inSync(layer, plan);
+  const next = plan.needsApply ? { ...heard, approval: { by, plan, overrides } } : settled;
   return stirred(
     { ...next, cancelledBy: undefined, rejection: undefined, lastStop: undefined, workSince: undefined },
     now,
@@ -65,7 +70,7 @@ export function whyOneByOne(layer: Layer, overrides: readonly Hold[] = []): stri
   const { reasonCode, assessment } = layer;
   if (whyStoppedByChecks(layer, overrides)) return "it failed a check or lacks required approvals";
   if (reasonCode === "apply-failed") return "its apply failed";
-  if (reasonCode === "state-in-doubt") return "its state is in doubt";
+  if (layer.plan && stateDoubt(layer, layer.plan)) return "its state is in doubt";
   if (reasonCode === "cancelled") return "it was cancelled";
   if (layer.rejection?.codeHash === layer.codeHash) return "its plan was rejected";
   if (reasonCode === "drifted") return "it has drifted";

@@ -1,5 +1,6 @@
 import { publishedAfter } from "../contracts/published.ts";
 import { listOutcomes } from "../checks/outcome.ts";
+import { engineOf, newEngineOf } from "../engines/state-engine.ts";
 import { provenBy } from "../promotion/proofs.ts";
 import { isBlocking } from "../runs/protocol.ts";
 import type { PlanFacts, Run, RunResult } from "../runs/run.ts";
@@ -12,6 +13,7 @@ import { unappliedAfterFailure } from "./merge-history.ts";
 import { describePlan } from "./next-step.ts";
 import { withoutApprovals } from "./review.ts";
 import { answered, stirred } from "./scheduled.ts";
+import { riskFrom, withRisk } from "./state-at-risk.ts";
 import { stateDoubt } from "./state-doubt.ts";
 import { afterRead, readBy } from "./after-read.ts";
 import { isReadWanted } from "./fresh-outputs.ts";
@@ -56,7 +58,11 @@ function outcome(layer: Layer, run: Run, result: RunResult, now: number): Layer 
   const failed = run.phase === "plan" ? planFailed : applyFailed;
   switch (result.outcome) {
     case "planned":
-      return planned(answered(layer, run), run, result.plan);
+      return planned(
+        withRisk(answered(layer, run), result.plan.holdsRescuedState ? "restored" : undefined),
+        run,
+        result.plan,
+      );
     case "applied":
       return applied(layer, run, result, now);
     case "superseded":
@@ -114,7 +120,11 @@ function planned(layer: Layer, run: Run, facts: PlanFacts): Layer {
     planFailure: undefined,
     unplannedSince: run.codeHash === layer.codeHash ? undefined : layer.unplannedSince,
     applyFailure: layer.applyFailure?.fingerprint === run.fingerprint ? layer.applyFailure : undefined,
-    approval: layer.approval?.plan.codeHash === run.codeHash ? layer.approval : undefined,
+    approval:
+      layer.approval?.plan.codeHash === run.codeHash && hasSameRisks(layer.approval.plan, facts)
+        ? layer.approval
+        : undefined,
+    reviewedEngine: layer.reviews.findLast((review) => review.plan?.newEngine)?.plan?.newEngine ?? layer.reviewedEngine,
     ...(hasOtherShape(layer, run) && { approval: undefined, reviews: withoutApprovals(layer.reviews) }),
     setbacks: plan.needsApply ? layer.setbacks : 0,
     addresses: [...new Set([facts.stateAddress, ...layer.addresses])].slice(0, 3),
@@ -128,11 +138,21 @@ function planned(layer: Layer, run: Run, facts: PlanFacts): Layer {
     outputsRead: run.definition.provides && run.mayApply && plan.needsApply ? layer.outputsRead : readBy(run),
     published: run.mayApply ? layer.published : publishedAfter(layer.published, facts.provided),
     state: { address: facts.stateAddress, hasResources: !facts.stateIsEmpty },
+    stateEngine: facts.stateEngine,
     movedFrom: facts.stateIsEmpty ? layer.movedFrom : undefined,
     // Resources that no apply of its own can have made came from somewhere.
     heirOf: (facts.stateIsEmpty || layer.state?.mayHaveResources ? undefined : layer.movedFrom?.layer) ?? layer.heirOf,
   };
   return plan.needsApply || trusted.applyFailure ? trusted : inSync(trusted, plan);
+}
+
+/** An approval covers no doubt, and no change of engine, that its own plan did not show. */
+function hasSameRisks(seen: PlanFacts, plan: PlanFacts): boolean {
+  const engine = newEngineOf(plan);
+  return (
+    (engine === undefined || engine === newEngineOf(seen)) &&
+    (plan.doubts ?? []).every((one) => seen.doubts?.includes(one))
+  );
 }
 
 /** The same changes can land in another account once the operator has changed the profile, so no approval covers them. */
@@ -190,6 +210,8 @@ function applied(layer: Layer, run: Run, result: Extract<RunResult, { outcome: "
       awaitsCreator: undefined,
       applies: pullRequests.length > 0 ? [apply, ...(layer.applies ?? [])].slice(0, MOST_APPLIES) : layer.applies,
       state: { address: plan.stateAddress, hasResources: plan.leavesResources },
+      stateEngine: engineOf(plan),
+      reviewedEngine: undefined,
       movedFrom: undefined,
       heirOf: heirAfterApply(layer),
       reviews: layer.reviews.filter((review) => review.sequence > plan.sequence),
@@ -241,6 +263,7 @@ function applyFailed(layer: Layer, run: Run, result: Failed): Layer {
       cancelledBy: undefined,
       applyFailure: { ...failureOf(run, result), message },
       unapplied: unappliedAfterFailure(layer, run, result.message),
+      stateAtRisk: result.stateAtRisk ? riskFrom(run.id, result.stateAtRisk) : layer.stateAtRisk,
       approval: undefined,
       reviews: withoutApprovals(layer.reviews),
       setbacks: 0,

@@ -3,6 +3,7 @@ import { CheckOutcome } from "../checks/outcome.ts";
 import { Published, ValueRef } from "../contracts/contract.ts";
 import { Approver } from "../access/requirements.ts";
 import { LayerDefinition, OutputRead } from "../discovery/catalogue.ts";
+import { StateEngine } from "../engines/state-engine.ts";
 import { Counts } from "../plans/plan.ts";
 import { Pin } from "../promotion/pin.ts";
 import { Proof } from "../promotion/proofs.ts";
@@ -10,6 +11,7 @@ import { EngineLock } from "../runs/protocol.ts";
 import { PlanFacts } from "../runs/run.ts";
 import { Unapplied } from "./merge-history.ts";
 import { Scheduled } from "./scheduled.ts";
+import { StateAtRisk } from "./state-at-risk.ts";
 
 export const Status = z.enum([
   "in-sync",
@@ -58,7 +60,14 @@ export const Review = z.object({
   /** Whether reviewers had Tostada's word on this layer for the final head. */
   planned: z.boolean(),
   /** `modules` holds a `moduleMark` for each module of another repository, as that plan resolved it. */
-  plan: z.object({ runId: z.string(), provisional: z.boolean(), modules: z.array(z.string()) }).optional(),
+  plan: z
+    .object({
+      runId: z.string(),
+      provisional: z.boolean(),
+      modules: z.array(z.string()),
+      newEngine: z.string().optional(),
+    })
+    .optional(),
   /** That plan deletes or replaces resources, and the comment did not name them. */
   hasUnnamedLosses: z.boolean().optional(),
   /** It added the layer, and nobody with the right to create one stood behind that. */
@@ -131,6 +140,8 @@ const Removal = z.object({
   /** A destruction that failed may have deleted something. */
   wasHarmed: z.boolean().optional(),
   dropped: z.enum(["destroyed", "forgotten"]).optional(),
+  /** The layer that took over its state, so that it was forgotten with no person asking. */
+  movedTo: z.string().optional(),
 });
 
 /** A layer on the tracked branch. */
@@ -174,6 +185,10 @@ export const Layer = Scheduled.extend({
   state: z
     .object({ address: z.string(), hasResources: z.boolean(), mayHaveResources: z.boolean().optional() })
     .optional(),
+  stateAtRisk: StateAtRisk.optional(),
+  /** What last wrote that state, and the other engine or version that a merged pull request's plan showed it moving to. */
+  stateEngine: StateEngine.optional(),
+  reviewedEngine: z.string().optional(),
   /** The last few state addresses that it reported, to find the layers it may have blocked. */
   addresses: z.array(z.string()),
   /** The key of its recorded outputs, which is made from their content. Absent while it has none. */

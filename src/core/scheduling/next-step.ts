@@ -1,4 +1,5 @@
 import { listOutcomes } from "../checks/outcome.ts";
+import { describeEngineChange, newEngineOf } from "../engines/state-engine.ts";
 import { describeProblem } from "../problem.ts";
 import { APPLY_HOOKS } from "../plans/plan.ts";
 import { describeCounts } from "../reports/counts.ts";
@@ -7,6 +8,7 @@ import { Hold, isDrift, type Layer, type LayerPlan, isHeldForCreator } from "./l
 import { heldBack, LOOK_AGAIN_MS, MAX_PLAN_AGE_MS, type Step, stoppedByChecks } from "./held-back.ts";
 import { type RemovalStep, removalStep } from "./removal-step.ts";
 import { describeRejection } from "./rejection.ts";
+import { describeRisk, openRisk } from "./state-at-risk.ts";
 import { stateDoubt } from "./state-doubt.ts";
 import { type Wait, wait } from "./wait.ts";
 import type { Surroundings, Upstream } from "./surroundings.ts";
@@ -130,10 +132,15 @@ function withPlan(layer: Layer, plan: LayerPlan, around: Surroundings): Step {
     const others = listOf(around.sharingState);
     return wait("shared-state", `Its state, ${plan.stateAddress}, is also used by ${others}. Give each layer its own.`);
   }
+  const risk = openRisk(layer);
+  const lifted = `Only a restored state, or an approval of this layer's plan (${changes}) by name, lets it go on.`;
   if (layer.applyFailure?.fingerprint === around.fingerprint && !approved) {
-    const next = `It is not tried again until the code changes or someone approves the new plan (${changes}).`;
+    const next = risk
+      ? lifted
+      : `It is not tried again until the code changes or someone approves the new plan (${changes}).`;
     return wait("apply-failed", `The apply failed. ${next}\n\n${layer.applyFailure.message}`);
   }
+  if (risk) return wait("state-in-doubt", `${describeRisk(risk)} ${lifted}`);
   const failed = plan.failedChecks ? ` These checks failed:${listOutcomes(plan.failedChecks)}` : "";
   const faults = Object.values(layer.published?.faults ?? {});
   if (!plan.needsApply && faults.length > 0) {
@@ -230,6 +237,9 @@ function objectionTo(
   }
   if (layer.rejection?.codeHash === layer.codeHash)
     return `It needs approval, because ${describeRejection(layer.rejection, "an earlier plan of this code")}.`;
+  const engineChange =
+    layer.plan && newEngineOf(layer.plan) !== layer.reviewedEngine && describeEngineChange(layer.plan);
+  if (engineChange) return `${engineChange} It needs approval, because no pull request's plan showed that.`;
   if (assessment.creationApproved) return undefined;
   if (isHeldForCreator(layer)) return "It needs approval by someone with the right to create a layer.";
   if (stage?.approval && !drifts) return `It needs approval, because the stage ${stage.match} asks for one.`;

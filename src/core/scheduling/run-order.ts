@@ -5,6 +5,7 @@ import type { RunOrder } from "../runs/run.ts";
 import type { Layer } from "./layer.ts";
 import { planToUnpack } from "./engine-lock.ts";
 import { asKept } from "./removal.ts";
+import { rescuingRun } from "./state-at-risk.ts";
 import type { Surroundings } from "./surroundings.ts";
 import { layersRead, sensitiveInputs, upstreamInput } from "./upstream-input.ts";
 import type { World } from "./world.ts";
@@ -41,6 +42,8 @@ export function orderFor(layer: Layer, phase: Phase, world: World, around: Surro
     managedState,
     localState,
     recordedOutputs: layer.outputs,
+    stateEngine: layer.stateEngine,
+    rescuingRun: phase === "plan" && !layer.removed ? rescuingRun(layer) : undefined,
     workSince: layer.workSince?.at,
     sensitiveInputs: [
       ...new Set([...sensitiveInputs(layer, subject.upstreams, subject.values), ...(plan?.inputs ?? [])]),
