@@ -99,7 +99,7 @@ describe("a unit's own arguments", () => {
     expect(existsSync(file)).toBe(true);
   });
 
-  it("reach each init, and the unlock of the workspace that they name", async () => {
+  it("reach each init, and the unlock and the outputs of the workspace that they name", async () => {
     const plugins = runner.scratch();
     const directory = join(plugins, "registry.opentofu.org/hashicorp/null", PROVIDER_VERSIONS.null, PLATFORM);
     mkdirSync(directory, { recursive: true });
@@ -107,7 +107,9 @@ describe("a unit's own arguments", () => {
     chmodSync(join(directory, "terraform-provider-null"), 0o755);
     const layer = unit(
       extra("plugins", "init", `arguments = ["-plugin-dir", "${plugins}", "-upgrade"]`) +
-        extra("workspace", "plan apply", `env_vars = { TF_WORKSPACE = "blue" }`),
+        extra("workspace", "plan apply", `env_vars = { TF_WORKSPACE = "blue" }`) +
+        extra("raw", "output", `arguments = ["-raw"]\nenv_vars = { TF_CLI_ARGS_output = "-raw" }`) +
+        hook("after", "output", "false"),
       { "app/null.tf": `resource "null_resource" "a" {}\nterraform {\nbackend "local" {}\n}` },
     );
     const planned = await layer.plan();
@@ -117,6 +119,10 @@ describe("a unit's own arguments", () => {
     const unlocked = await layer.apply(planned, { job: { unlock: "4f1c" } });
     expect(unlocked.report, unlocked.log).toMatchObject({ outcome: "unlocked" });
     expect((await runner.bucket().object(key)).status).toBe(404);
+
+    const read = await layer.plan({ job: { outputsOnly: true } });
+    expect(read.report, read.log).toMatchObject({ outcome: "read", stateAddress: planned.report.stateAddress });
+    expect(valuesIn(read)).toEqual({ seen: "unset unset unset blue" });
   });
 });
 
