@@ -8,10 +8,12 @@ import type { FailedCheck } from "../../core/checks/check.ts";
 import { gravestFirst, outcomeOf } from "../../core/checks/outcome.ts";
 import { checksShape, repositoryNamed } from "../../core/config/layer-settings.ts";
 import { policiesFor } from "../../core/config/policy.ts";
+import { planRoles } from "../../core/config/profile-roles.ts";
 import { digest } from "../../core/digest.ts";
 import { sensitivePlanValues } from "../../core/masking/marked-values.ts";
 import { undoneOutsideChanges } from "../../core/plans/earlier-changes.ts";
 import { maskedSummary } from "../../core/plans/masked-summary.ts";
+import { planRoleUses } from "../../core/plans/plan-role.ts";
 import { APPLY_HOOKS } from "../../core/plans/plan.ts";
 import { plannedOutputs } from "../../core/plans/planned-outputs.ts";
 import { inheritMarks, keepMarks, sensitiveValues } from "../../core/plans/sensitive-outputs.ts";
@@ -147,6 +149,7 @@ async function readPlan(
     ...factsOf(summary, run),
     diffDigest,
     undoes: undoes.length > 0 ? undoes.slice(0, MOST_ENTRIES) : undefined,
+    planRoleUses: planRoleUses(json, [...planRoles(deployment.profiles), ...(run.task ? [run.task.roleArn] : [])]),
     failedChecks,
     engineVersion: report.engineVersion,
     modules: bounded(report.modules ?? {}),

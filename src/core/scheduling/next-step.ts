@@ -1,6 +1,8 @@
 import { listOutcomes } from "../checks/outcome.ts";
 import { describeEngineChange, newEngineOf } from "../engines/state-engine.ts";
 import { describeProblem } from "../problem.ts";
+import { isAction } from "../plans/address.ts";
+import { describePlanRoleUses } from "../plans/plan-role.ts";
 import { APPLY_HOOKS } from "../plans/plan.ts";
 import { describeCounts } from "../reports/counts.ts";
 import { listOf } from "../reports/list-of.ts";
@@ -235,6 +237,8 @@ function objectionTo(
   if (assessment.protectedResources.length > 0) {
     return `It needs approval, because it deletes or replaces protected resources: ${listOf(assessment.protectedResources)}.`;
   }
+  if (layer.plan?.planRoleUses) return `It needs approval, because ${describePlanRoleUses(layer.plan.planRoleUses)}.`;
+  if (assessment.undoneDrift?.objection) return `It needs approval, because ${assessment.undoneDrift.objection}.`;
   if (layer.rejection?.codeHash === layer.codeHash)
     return `It needs approval, because ${describeRejection(layer.rejection, "an earlier plan of this code")}.`;
   const engineChange =
@@ -261,10 +265,12 @@ function hold({ name, applyFailure }: Upstream): string {
 }
 
 export function describePlan({ hasChanges, counts, changedProvisioners }: LayerPlan): string {
-  const resources = changedProvisioners.filter((key) => key !== APPLY_HOOKS);
+  const resources = changedProvisioners.filter((key) => key !== APPLY_HOOKS && !isAction(key));
+  const actions = changedProvisioners.filter(isAction);
   const parts = [
     hasChanges && describeCounts(counts),
     resources.length > 0 && `changed provisioners on ${listOf(resources)}`,
+    actions.length > 0 && `${listOf(actions)} to invoke`,
     changedProvisioners.includes(APPLY_HOOKS) && "changed apply hooks",
   ];
   return parts.filter(Boolean).join(", ") || "no changes";
