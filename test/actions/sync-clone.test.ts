@@ -49,6 +49,25 @@ it("blocks only the layers of a submodule that cannot be fetched, and goes on wi
   expect([await broken(), (await branch()).published?.commit]).toEqual([[], published?.commit]);
 });
 
+it("plans a layer again that a run found to read a missing submodule, once that has arrived", async () => {
+  const { ports, repo, look, layers, upload } = await setUp({});
+  const modules = repositoryWith({ "main.tf": "# one" });
+  pin(repo, "vendor", headOf(modules), ITSELF);
+  await look();
+  const failure = { runId: "run", message: "It reads vendor.", fingerprint: "a", basis: "b" };
+  await ports.table.layers.update({ repository: "infra", layer: "plain" }, (one) => ({
+    ...one!,
+    planFailure: { ...failure, blocks: true, isRefusal: true },
+  }));
+  const plain = async () => (await layers()).find(({ definition }) => definition.id === "plain")!;
+  repo.commit("main", { "README.md": "Still missing" });
+  await look();
+  expect((await plain()).planFailure).toBeDefined();
+  upload(modules);
+  await look();
+  expect((await plain()).planFailure).toBeUndefined();
+});
+
 it("plans a pull request once the commit that it pins has been pushed", async () => {
   const { repo, host, look, previews, upload } = await setUp({});
   const modules = repositoryWith({ "main.tf": "# one" });

@@ -19,6 +19,7 @@ import { readEvenIfDropped, updateEvenIfDropped } from "./former-layers.ts";
 import { packKeeper } from "./kept-packs.ts";
 import { markRemoved } from "./mark-removed.ts";
 import { type FoundLayer, moveFinder, readLayers, readPublished } from "./read-layers.ts";
+import { refusedWithLess } from "./refused-layers.ts";
 import { SNAPSHOT_FORMAT, snapshotPeriod, storeSnapshot } from "./snapshot.ts";
 import { strayReadsOf } from "./stray-reads.ts";
 import { isChangedByUpgrade, stillUnseen } from "./upgraded-checkout.ts";
@@ -59,13 +60,6 @@ export async function publishCommit(sync: Sync, branch: Branch, reviews: Reviews
   const gone = [...before.keys()].filter((id) => !layers.has(id));
   const goneEarlier = known.removed.filter(({ id, at }) => at > now() - MOVE_WINDOW_MS && !layers.has(id));
   const recoded = [...layers.values()].filter((layer) => old(layer)?.codeHash !== layer.codeHash);
-  const touched = [...layers.values()].filter(
-    (layer) =>
-      isWhole ||
-      reviews.has(layer.definition.id) ||
-      old(layer)?.codeHash !== layer.codeHash ||
-      digest(old(layer)?.definition) !== digest(layer.definition),
-  );
 
   const next: StoredCatalogue = {
     layers: [...layers.values()].map(({ definition, codeHash }) => ({ definition, codeHash })),
@@ -89,6 +83,15 @@ export async function publishCommit(sync: Sync, branch: Branch, reviews: Reviews
     catalogueKey === published?.catalogue || bucket.putJson(catalogueKey, next),
   ]);
 
+  const refused = await refusedWithLess(sync, published?.snapshot, snapshot);
+  const touched = [...layers.values()].filter(
+    (layer) =>
+      isWhole ||
+      refused.has(layer.definition.id) ||
+      reviews.has(layer.definition.id) ||
+      old(layer)?.codeHash !== layer.codeHash ||
+      digest(old(layer)?.definition) !== digest(layer.definition),
+  );
   const sequence = (published?.sequence ?? 0) + 1;
   await saveBranch(sync, { ...branch, unfinished: true });
   const recodedIds = recoded.map(({ definition }) => definition.id);
@@ -110,6 +113,7 @@ export async function publishCommit(sync: Sync, branch: Branch, reviews: Reviews
       const isLeavingSync = synced?.codeHash === layer.codeHash && codeHash !== layer.codeHash;
       const status = {
         ...reads,
+        ...(refused.has(definition.id) && layer.planFailure?.isRefusal && { planFailure: undefined }),
         ...(isLeavingSync && { synced: { ...synced, definition: layer.definition } }),
         ...(isRecoded && !ownRun(layer) && CODE_CHANGED),
         ...(isRecoded && { cancelledBy: undefined, changedIn: sequence, proofs: proofsBefore(layer, sequence) }),
