@@ -5,6 +5,7 @@ import { digest, sha256 } from "../../core/digest.ts";
 import { asksHistory } from "../../core/git/asks-history.ts";
 import type { GitObject, LfsObject } from "../../core/git/tree.ts";
 import { inParallel } from "../in-parallel.ts";
+import { readingAhead } from "./reading-ahead.ts";
 
 /** The objects that one sync added. Later snapshots of the same period share them. */
 export const Batch = z.object({ packs: z.array(z.string()), index: z.string() });
@@ -74,7 +75,7 @@ const total = (sizes: BatchIndex["sizes"]): number => sizes.reduce((sum, [, size
 export async function storeBatch(
   bucket: Bucket,
   keyFor: (hash: string, extension: string) => string,
-  objects: Iterable<readonly [string, Source]>,
+  objects: readonly (readonly [string, Source])[],
 ): Promise<Batch> {
   const packs: string[] = [];
   const packer = (extension: string, join: (parts: Uint8Array[]) => Uint8Array) => {
@@ -97,7 +98,7 @@ export async function storeBatch(
   const [git, lfs] = [packer("pack", gitPack), packer("lfs", lfsPack)];
 
   const index: BatchIndex = { sizes: [], asking: [] };
-  for (const [id, source] of objects) {
+  for await (const [id, source] of readingAhead(objects)) {
     if ("lfs" in source) {
       let offset = 0;
       if (source.lfs.size === 0) await lfs.add(lfsPiece(id, 0, new Uint8Array()));

@@ -33,6 +33,8 @@ export function submoduleDownloads(): SubmoduleDownloads {
   async function download(key: string, { url, token }: Grant, commit: string, signal: AbortSignal): Promise<Tree> {
     const known = answered.get(key);
     const answers: Answer[] = [];
+    const size = (): number => answers.reduce((sum, { bytes }) => sum + bytes.length, 0);
+    const remember = (): void => answered.set(key, answers, size());
     const listingEnd = (): AbortSignal => AbortSignal.any([signal, AbortSignal.timeout(LISTING_MS)]);
     const remote = gitRemote(url, token, {
       ...LIMITS,
@@ -43,17 +45,15 @@ export function submoduleDownloads(): SubmoduleDownloads {
         const answer = known?.[answers.length] ?? (await send(answers.length > 0 ? signal : listingEnd()));
         answers.push(answer);
         totalBytes += answer.bytes.length;
+        // A snapshot asks for the history later, and that must count against the limit too.
+        if (answered.get(key) === answers) remember();
         return answer;
       },
     });
     remotes.push(remote);
     answered.delete(key);
     const tree = await remote.fetchCommit(commit);
-    answered.set(
-      key,
-      answers,
-      answers.reduce((sum, { bytes }) => sum + bytes.length, 0),
-    );
+    remember();
     return tree;
   }
 
