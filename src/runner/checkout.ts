@@ -13,7 +13,8 @@ import type { CheckedOut, RunContext } from "./context.ts";
 import { RunFailure } from "./failure.ts";
 
 const PATHS_A_CALL = 500;
-const NO_LFS_OBJECT = "Its Git LFS object was not fetched. Check that `git lfs pull` gets it in a clone.";
+const NO_LFS_OBJECT =
+  "is a Git LFS file that was not fetched. Check that `git lfs pull` gets it in a clone, and name it under `watch` in tostada.yaml";
 
 export function isInside(directory: string, path: string): boolean {
   return !/^\.\.(\/|$)/.test(relative(directory, path));
@@ -35,8 +36,8 @@ export async function checkOut(context: RunContext, env: NodeJS.ProcessEnv = pro
 
   const [lacking] = missing;
   if (lacking && !recordsReads(paths.scratch)) {
-    const unknown = "and this disk does not record whether the layer reads it";
-    throw new RunFailure("refused", `${lacking[0]} could not be fetched, ${unknown}. ${lacking[1]}`);
+    const unknown = "This disk does not record whether the layer reads";
+    throw new RunFailure("refused", `${unknown} ${lacking[0]}, which ${lacking[1]}.`);
   }
   if (job.layer.stack === undefined && !existsSync(join(paths.checkout, job.layer.path)) && job.phase === "plan") {
     throw new RunFailure("engine", `Commit ${job.commit} has no directory ${job.layer.path}.`);
@@ -86,6 +87,6 @@ function setTime(file: string): void {
 /** What the run's code asked of the checkout and would have got only from a clone, with the way on. */
 export async function shortfallOf({ paths, checkedOut }: RunContext): Promise<string | undefined> {
   const read = [...(checkedOut?.missing ?? [])].find(([path]) => wasRead(join(paths.checkout, path)));
-  if (read) return `The layer reads ${read[0]}, which could not be fetched. ${read[1]}`;
+  if (read) return `The layer reads ${read[0]}, which ${read[1]}.`;
   return checkedOut?.layout && unansweredQuestion(paths, checkedOut.layout);
 }

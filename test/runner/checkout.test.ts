@@ -172,8 +172,8 @@ describe("Git LFS and what could not be fetched", () => {
       files: new Map(files.files).set("people", "submodule"),
       lfs: new Map([["data/here.bin", { oid: sha256(content), size: content.length, open }]]),
       missing: new Map([
-        ["people", "Its host answered 404."],
-        ["data/gone.bin", "The server has no such object."],
+        ["people", "is a submodule that could not be fetched: its host answered 404"],
+        ["data/gone.bin", "is a Git LFS file that could not be fetched: the server has no such object"],
       ]),
     });
   }
@@ -188,9 +188,12 @@ describe("Git LFS and what could not be fetched", () => {
   });
 
   it.each([
-    ['fileset("../people", "*.yaml")', "people, which could not be fetched. Its host answered 404."],
-    ['try(file("../data/gone.bin"), "")', "data/gone.bin, which could not be fetched. The server has no such"],
-    ['file("../data/unlisted.bin")', "data/unlisted.bin, which could not be fetched."],
+    [
+      'fileset("../people", "*.yaml")',
+      "people, which is a submodule that could not be fetched: its host answered 404.",
+    ],
+    ['try(file("../data/gone.bin"), "")', "data/gone.bin, which is a Git LFS file that could not be fetched: the"],
+    ['file("../data/unlisted.bin")', "data/unlisted.bin, which is a Git LFS file that was not fetched."],
   ])("blocks a layer that asks for %s", async (value, why) => {
     const { report } = await runner.layer(await packsWith(`output "it" { value = ${value} }`)).plan();
     expect(report).toMatchObject({ cause: "refused", message: expect.stringContaining(why) });
