@@ -3,6 +3,7 @@ import { FailedCheck, MAX_CHECKS } from "../checks/check.ts";
 import { EngineDefaults } from "../config/engines.ts";
 import { Hooks } from "../config/hooks.ts";
 import { LayerDefinition } from "../discovery/catalogue.ts";
+import { StateEngine } from "../engines/state-engine.ts";
 import { Outputs } from "../plans/plan.ts";
 import { StepTimes } from "./timings.ts";
 import { JobUpstream, UpstreamReport } from "./upstreams.ts";
@@ -43,6 +44,12 @@ export const Job = z.object({
   /** The operator's hooks, from each rule that matches the layer. The repository's are in `layer`. */
   operatorHooks: z.array(Hooks).optional(),
   engineDefaults: EngineDefaults.optional(),
+  /** What last wrote the layer's state, as far as is known. */
+  stateEngine: StateEngine.optional(),
+  /** For a plan: report whether the backend holds `rescued-state`. */
+  checkRescuedState: z.boolean().optional(),
+  /** This is only an outline: the job is too large for an answer, and is the object `job`. */
+  isInBucket: z.boolean().optional(),
   /** Opens the mirror until the run has a result, and nothing else. */
   mirrorToken: z.string().optional(),
   /** The hosts whose providers the engine fetches itself. */
@@ -59,6 +66,8 @@ export const Job = z.object({
   upstreams: z.array(JobUpstream),
   /** The JSON text of each value that the layer consumes, by variable. An apply gets those of its plan. */
   values: z.record(z.string(), z.string()).optional(),
+  /** Those of `values` that are sensitive, by variable. */
+  sensitiveVariables: z.array(z.string()).optional(),
   /** Upstreams' sensitive values that the layer is given, or was given earlier and may still have in its state. */
   alsoMask: z.array(z.string()).optional(),
   /** Where a layer with no backend keeps its state. Absent when managed state is off. */
@@ -90,6 +99,8 @@ export const ClaimResponse = z.object({ token: z.string(), job: Job });
 export const RunObject = z.discriminatedUnion("name", [
   /** GET. */
   z.object({ name: z.literal("pack"), index: z.int().min(0) }),
+  /** GET: a `Job`, without its `mirrorToken`. */
+  z.object({ name: z.literal("job") }),
   /** PUT: the next piece of the masked log, counted from 0. */
   z.object({ name: z.literal("log"), index: z.int().min(0).max(99_999) }),
   /** PUT in a plan, GET in an apply: the plan file, and what the plan changed in the checkout. */
@@ -98,7 +109,7 @@ export const RunObject = z.discriminatedUnion("name", [
   z.object({ name: z.literal("plan-json") }),
   /** PUT, in a plan: the masked, uncoloured text of the plan. */
   z.object({ name: z.literal("plan-text") }),
-  /** PUT, in an apply: state that the engine could not save. */
+  /** PUT, in an apply: state that the engine could not save. GET, in a plan with `checkRescuedState`. */
   z.object({ name: z.literal("rescued-state") }),
   /** PUT, last of all: a `Report`. An apply also puts one before its `afterApply` hooks. */
   z.object({ name: z.literal("report") }),
@@ -111,7 +122,7 @@ export const LinkResponse = z.object({ url: z.string() });
 export const MAX_MESSAGE_LENGTH = 4000;
 export const MAX_DOUBTS = 5;
 export const MAX_DOUBT_LENGTH = 1000;
-export const MAX_REPORT_BYTES = 4 * 1024 * 1024;
+export const MAX_REPORT_BYTES = 48 * 1024 * 1024;
 export const MAX_PLAN_JSON_BYTES = 128 * 1024 * 1024;
 
 export const FailureCause = z.enum([
@@ -162,6 +173,8 @@ export const Report = z.discriminatedUnion("outcome", [
     ...UpstreamReport.shape,
     /** Signs that the plan may make or replace what exists already. With one, its changes wait for a person. */
     doubts: z.array(z.string().max(MAX_DOUBT_LENGTH)).max(MAX_DOUBTS).optional(),
+    stateEngine: StateEngine.optional(),
+    holdsRescuedState: z.boolean().optional(),
     savedPlanSha256: z.string().length(64).optional(),
     /** What each module source in another repository or a registry resolved to: a commit or a version. */
     modules: z.record(z.string().max(1000), z.string().max(200)).optional(),
