@@ -15,6 +15,7 @@ import { serveActions } from "./action-routes.ts";
 import { compressLarge } from "./compress.ts";
 import { serveDoctor } from "./doctor-routes.ts";
 import { DOCUMENT } from "./document.ts";
+import { hiddenLayers } from "./hidden-layers.ts";
 import { serveLayers } from "./layer-routes.ts";
 import { serveMirror } from "./mirror-routes.ts";
 import { servePromotion } from "./promotion-routes.ts";
@@ -52,6 +53,7 @@ export function apiApp(ports: CheckupPorts & ManagePorts & PromotePorts & SignIn
     c.set("actor", actor);
     return next();
   });
+  app.use(hiddenLayers(ports));
 
   app.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
   app.doc31("/openapi.json", DOCUMENT);

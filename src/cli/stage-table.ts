@@ -1,3 +1,4 @@
+import { HIDDEN_LAYER } from "../core/access/hidden-layer.ts";
 import type { ApiStaged, ApiStages } from "../core/promotion/api-schemas.ts";
 import { labelOf, type Pin } from "../core/promotion/pin.ts";
 import type { Line } from "./output.ts";
@@ -12,7 +13,9 @@ export function stageLines({ pipelines, layers }: ApiStages, only?: string): Lin
     const own = layers.filter(({ pipeline }) => pipeline === at);
     const shown = own.filter(({ stack }) => (only ?? stack) === stack);
     const waits = shown.filter(({ status }) => ["pending", "blocked", "failed"].includes(status));
-    const empty = stages.filter(({ match }) => !own.some(({ stage }) => stage === match));
+    const empty = stages.filter(
+      ({ match }) => !own.some(({ stage, hiddenStages }) => stage === match || hiddenStages?.includes(match)),
+    );
     return [
       tableOf(stages, shown),
       columns(
@@ -27,8 +30,13 @@ export function stageLines({ pipelines, layers }: ApiStages, only?: string): Lin
 
 function tableOf(stages: Stages, layers: readonly ApiStaged[]): Line[] {
   const placed = new Map(layers.map((one) => [`${one.stage} ${one.stack}`, one]));
+  const hidden = new Set(
+    layers.flatMap(({ stack, hiddenStages = [] }) => hiddenStages.map((one) => `${one} ${stack}`)),
+  );
   const rows = [...new Set(layers.map(({ stack }) => stack))].toSorted().flatMap((stack) => {
-    const cells = stages.map(({ match }) => linesOf(placed.get(`${match} ${stack}`)));
+    const cells = stages.map(({ match }) =>
+      hidden.has(`${match} ${stack}`) ? [HIDDEN_LAYER] : linesOf(placed.get(`${match} ${stack}`)),
+    );
     const height = Math.max(...cells.map(({ length }) => length));
     return Array.from({ length: height }, (_, at) => [at === 0 ? stack : "", ...cells.map((cell) => cell[at] ?? "")]);
   });

@@ -76,6 +76,9 @@ interface PipelineProps {
 function Pipeline({ repository, stages, layers, onOpened }: PipelineProps): ReactNode {
   const show = useDialog();
   const placed = new Map(layers.map((one) => [`${one.stage} ${one.stack}`, one]));
+  const hidden = new Set(
+    layers.flatMap(({ stack, hiddenStages = [] }) => hiddenStages.map((one) => `${one} ${stack}`)),
+  );
   const stacks = [...new Set(layers.map(({ stack }) => stack))].toSorted();
   const pinned = new Set(layers.filter(({ pins }) => pins.length > 0).map(({ stack }) => stack));
   const mayPromote = useMe().rights.includes("plan") && pinned.size > 0;
@@ -94,7 +97,11 @@ function Pipeline({ repository, stages, layers, onOpened }: PipelineProps): Reac
   const columns = stages.map(({ match, soak, approval }, at) => {
     const terms = [soak && `soak ${soak}`, approval && "approval"].filter(Boolean).join(", ");
     const cell = (stack: string): ReactNode => (
-      <Cell repository={repository} staged={placed.get(`${match} ${stack}`)} />
+      <Cell
+        repository={repository}
+        staged={placed.get(`${match} ${stack}`)}
+        isHidden={hidden.has(`${match} ${stack}`)}
+      />
     );
     return [`${at + 1}. ${match}${terms && ` (${terms})`}`, cell] as const;
   });
@@ -131,11 +138,17 @@ function Pipeline({ repository, stages, layers, onOpened }: PipelineProps): Reac
   );
 }
 
-function Cell({ repository, staged }: { repository: string; staged: ApiStaged | undefined }): ReactNode {
+interface CellProps {
+  readonly repository: string;
+  readonly staged: ApiStaged | undefined;
+  readonly isHidden: boolean;
+}
+
+function Cell({ repository, staged, isHidden }: CellProps): ReactNode {
   if (!staged)
     return (
       <Text inherit c="dimmed">
-        Not in this stage
+        {isHidden ? "A layer that you may not view" : "Not in this stage"}
       </Text>
     );
   const { layer, status, reason, runs, pins } = staged;

@@ -1,6 +1,7 @@
 import { Anchor } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { HIDDEN_LAYER } from "../../../src/core/access/hidden-layer.ts";
 import { consolePaths } from "../../../src/core/console-paths.ts";
 import { useMe } from "../sign-in/me.ts";
 
@@ -15,6 +16,7 @@ export function To({ path, children }: { path: string; children: ReactNode }): R
 /** Names the repository too where there are several. */
 export function LayerLink({ repository, id }: { repository: string; id: string }): ReactNode {
   const isOneOfMany = useMe().repositories.length > 1;
+  if (id === HIDDEN_LAYER) return <span style={{ color: "var(--mantine-color-dimmed)" }}>{id}</span>;
   return (
     <Anchor component={Link} href={consolePaths.layer(repository, id)} fw={550} title={id}>
       {isOneOfMany && <span style={{ color: "var(--mantine-color-dimmed)", fontWeight: 400 }}>{repository}: </span>}

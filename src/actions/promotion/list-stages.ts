@@ -2,7 +2,7 @@ import { type Actor, authorise } from "../../core/access/authorise.ts";
 import type { Pipeline } from "../../core/config/promotion.ts";
 import type { ApiStaged, ApiStages } from "../../core/promotion/api-schemas.ts";
 import { runningPins } from "../../core/promotion/proofs.ts";
-import { placeOf } from "../../core/promotion/stages.ts";
+import { idIn, placeOf } from "../../core/promotion/stages.ts";
 import type { Layer } from "../../core/scheduling/layer.ts";
 import { pageAcross } from "../people/paging.ts";
 import { knownRepository } from "../people/permit.ts";
@@ -36,7 +36,28 @@ export async function listStages(
     },
   );
   const maySee = layers.length > 0 || authorise(actor, "view", { repository });
-  return { pipelines: maySee ? pipelines : [], layers, next: next?.slice(prefix.length) };
+  return {
+    pipelines: maySee ? pipelines : [],
+    layers: await withHiddenStages(ports, actor, { repository, pipelines }, layers),
+    next: next?.slice(prefix.length),
+  };
+}
+
+async function withHiddenStages(
+  { table }: Ports<"table">,
+  actor: Actor,
+  { repository, pipelines }: { repository: string; pipelines: readonly Pipeline[] },
+  layers: ApiStaged[],
+): Promise<ApiStaged[]> {
+  if (authorise(actor, "view", { repository })) return layers;
+  const stagesOf = ({ pipeline }: ApiStaged): Pipeline["stages"] => pipelines[pipeline]?.stages ?? [];
+  const ids = new Set(layers.flatMap((one) => stagesOf(one).map((stage) => idIn(stage, one.stack))));
+  const found = await table.layers.getMany([...ids].map((layer) => ({ repository, layer })));
+  const hidden = new Set(found.filter((one) => !one.removed && !mayView(actor, one)).map((one) => one.definition.id));
+  return layers.map((one) => {
+    const stages = stagesOf(one).filter((stage) => hidden.has(idIn(stage, one.stack)));
+    return stages.length > 0 ? { ...one, hiddenStages: stages.map(({ match }) => match) } : one;
+  });
 }
 
 function apiStaged(pipelines: readonly Pipeline[], layer: Layer): ApiStaged | undefined {

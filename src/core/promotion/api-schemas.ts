@@ -15,6 +15,8 @@ export const ApiStaged = z.object({
   runs: z.object({ commit: z.string(), pins: z.array(Pin) }).optional(),
   /** What the tracked branch pins. */
   pins: z.array(Pin),
+  /** The stages in which its stack has a layer that the caller may not view. */
+  hiddenStages: z.array(z.string()).optional(),
 });
 export type ApiStaged = z.infer<typeof ApiStaged>;
 
