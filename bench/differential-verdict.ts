@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import pLimit from "p-limit";
 import type { Catalogue } from "../src/core/discovery/catalogue.ts";
 import { differences, holdsNothing, type Observed, outputsOf } from "./differential-compare.ts";
+import { restsOnMocks } from "./differential-mocks.ts";
 import { Clone } from "./differential-plain.ts";
 import { type CodeSet, otherClone, planOn } from "./differential-set.ts";
 import { type Candidate, groupsOf, withUpstreams } from "./differential-survey.ts";
@@ -66,8 +67,7 @@ export async function judge(
     const failed = upstreams.find((one) => baseline(one)?.apply.failure !== undefined);
     if (failed && outcome.reasonCode.startsWith("upstream"))
       return `the plain engine cannot apply its upstream: ${failed.id}`;
-    const own = baseline(root)?.apply;
-    if (own && "usedMocks" in own && own.usedMocks && /mock/.test(outcome.reasonCode))
+    if (/mock/.test(outcome.reasonCode) && (await restsOnMocks(set, root, checkout)))
       return "it puts a mock in place of a missing output";
     await applyAgain(upstreams);
     const plan = await again.plan(root);
