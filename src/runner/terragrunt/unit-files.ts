@@ -18,7 +18,9 @@ export async function unitFiles(
   discovered: readonly string[] = [],
 ): Promise<CodeFile[]> {
   let all: string[] | undefined;
-  const reached = new Set(["terragrunt.hcl", "terragrunt.hcl.json"].map((name) => posix.join(unit, name)));
+  const reached = new Set(
+    ["terragrunt.hcl", "terragrunt.hcl.json", "terragrunt.autoinclude.hcl"].map((name) => posix.join(unit, name)),
+  );
   const files: CodeFile[] = [];
   for (const file of reached) {
     const body = await readCode(join(checkout, file));
