@@ -11,26 +11,30 @@ import { unreviewedPaths } from "../../core/plans/replay.ts";
 import type { PlanSummary } from "../../core/plans/summary.ts";
 import { listOf } from "../../core/reports/list-of.ts";
 import { objectKeys } from "../../core/runs/object-keys.ts";
+import { withDriftPlan } from "../../core/scheduling/drift-consent.ts";
 import { type Assessment, isDrift, type Layer, type LayerPlan, type Review } from "../../core/scheduling/layer.ts";
 import { unapprovedPullRequests, unreviewedModules } from "../../core/scheduling/review.ts";
 import { readSummary } from "../runs/read-summary.ts";
 import { readManifest } from "../stored-code.ts";
+import { readUndoneDrift } from "./read-undone-drift.ts";
 
 const MOST_SHOWN = 10;
 
 /** What an assessment of the layer's plan is worked out from; undefined when there is nothing to assess. */
 function assessmentBasis(
   layer: Layer,
-  { apply, protect, ignoreDrift, requirements }: LayerSettings,
+  { apply, protect, ignoreDrift, fixDrift, requirements }: LayerSettings,
 ): string | undefined {
-  const { plan, reviews, approval, synced } = layer;
+  const { plan, reviews, approval, synced, snoozed, rejection } = layer;
   if (!plan?.needsApply || (apply === "never" && !isDrift(layer, plan))) return undefined;
-  return digest([plan.runId, reviews, approval?.plan.runId, synced, protect, ignoreDrift, requirements]);
+  const aboutDrift = [ignoreDrift, fixDrift, snoozed, rejection];
+  return digest([plan.runId, reviews, approval?.plan.runId, synced, protect, requirements, aboutDrift]);
 }
 
 /** The layer with an assessment of its present plan. It has none when the plan's summary is gone, and then waits. */
-export async function assessed<T extends Layer>(bucket: Bucket, layer: T, settings: LayerSettings): Promise<T> {
-  if (layer.removed) return { ...layer, assessment: await ofDestruction(bucket, layer, settings) };
+export async function assessed<T extends Layer>(bucket: Bucket, stored: T, settings: LayerSettings): Promise<T> {
+  if (stored.removed) return { ...stored, assessment: await ofDestruction(bucket, stored, settings) };
+  const layer = withDriftPlan(stored);
   const of = assessmentBasis(layer, settings);
   if (of === layer.assessment?.of) return layer;
   const { plan } = layer;
@@ -53,6 +57,13 @@ export async function assessed<T extends Layer>(bucket: Bucket, layer: T, settin
     unreviewedChanges: await changesNotReviewed(bucket, layer, summary),
     unmetRequirements: await unmetRequirements(bucket, layer, plan, settings.requirements),
     drift: drift && { ...drift, lines: firstFew(drift.lines) },
+    undoneDrift: drift
+      ? undefined
+      : await readUndoneDrift(bucket, layer, settings, {
+          summary,
+          changesCommands: plan.changedProvisioners.length > 0,
+          since: layer.assessment?.undoneDrift?.since ?? plan.madeAt,
+        }),
   };
   return { ...layer, assessment };
 }
@@ -149,7 +160,8 @@ async function codeNotReviewed(bucket: Bucket, layer: Layer, plan: LayerPlan): P
     .filter((review) => !counted.includes(review))
     .map(({ pullRequest }) => String(pullRequest));
   const sentences = unreviewedModules(plan, counted).map(
-    (source) => `The module ${source} has moved since the layer was last in sync.`,
+    (source) =>
+      `${source === "others" ? "One of its modules" : `The module ${source}`} has moved since the layer was last in sync.`,
   );
   if (paths.length === 0) return sentences;
   return [
@@ -163,9 +175,9 @@ async function codeNotReviewed(bucket: Bucket, layer: Layer, plan: LayerPlan): P
 
 async function changesNotReviewed(bucket: Bucket, { reviews }: Layer, summary: PlanSummary): Promise<string[]> {
   const reviewed = await Promise.all(
-    reviews.map(async ({ plan }) => {
+    reviews.map(async ({ plan, hasUnnamedLosses }) => {
       const seen = plan && (await readSummary(bucket, plan.runId));
-      return seen ? [{ summary: seen, provisional: plan.provisional }] : [];
+      return seen ? [{ summary: seen, provisional: plan.provisional, hasUnnamedLosses }] : [];
     }),
   );
   return firstFew(uncoveredChanges(summary, reviewed.flat()));

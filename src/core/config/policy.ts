@@ -17,7 +17,7 @@ const rules = {
     "Fails a plan that uses such a provider: `null`, `hashicorp/null`, or with its registry's host. `*` is a wildcard.",
   ),
   forbidProvisioners: names.describe(
-    "Fails a plan that declares such a provisioner, as in `local-exec`. `*` is a wildcard.",
+    "Fails a plan that declares such a provisioner or `action`, as in `local-exec` (which covers `local_command`) or `aws_lambda_invoke`. `*` is a wildcard.",
   ),
   forbidApplyHooks: z
     .literal(true, "expected true; to allow them, leave the key out")

@@ -1,5 +1,7 @@
+import { grouped } from "../group-by.ts";
 import { listOf } from "../reports/list-of.ts";
 import { blockAddress } from "./address.ts";
+import type { Invocation } from "./invocations.ts";
 import type { Action } from "./plan.ts";
 import { type PlannedChange, type PlanSummary, trueAddress } from "./summary.ts";
 import { differingPaths } from "./value-differences.ts";
@@ -8,6 +10,8 @@ export interface ReviewedPlan {
   readonly summary: PlanSummary;
   /** Made on mock or unknown upstream values. */
   readonly provisional: boolean;
+  /** The comment did not name what it deletes or replaces. */
+  readonly hasUnnamedLosses?: boolean | undefined;
 }
 
 /** A change to a resource or an output. */
@@ -18,7 +22,7 @@ interface Item extends Pick<
   readonly subject: string;
   readonly key: string;
 }
-type ReviewedItem = Item & { readonly provisional: boolean };
+type ReviewedItem = Item & Omit<ReviewedPlan, "summary">;
 
 const PATHS_SHOWN = 8;
 const DONE: Readonly<Record<Action, string>> = {
@@ -34,11 +38,11 @@ const DONE: Readonly<Record<Action, string>> = {
 /** One sentence, with no values in it, for each thing in `plan` that reviewers did not see. Empty when it is covered. */
 export function uncoveredChanges(plan: PlanSummary, reviewed: readonly ReviewedPlan[]): string[] {
   const seen = new Map<string, ReviewedItem[]>();
-  for (const { summary, provisional } of reviewed) {
-    for (const item of itemsOf(summary)) seen.set(item.key, [...(seen.get(item.key) ?? []), { ...item, provisional }]);
+  for (const { summary, ...terms } of reviewed) {
+    for (const item of itemsOf(summary)) seen.set(item.key, [...(seen.get(item.key) ?? []), { ...item, ...terms }]);
   }
   const differences = itemsOf(plan).flatMap((item) => difference(item, seen.get(item.key) ?? []) ?? []);
-  return [...differences, ...unseenProvisioners(plan, reviewed)];
+  return [...differences, ...unseenProvisioners(plan, reviewed), ...unseenInvocations(plan, reviewed)];
 }
 
 /** True when the plan touches nothing that exists: it only adds resources and outputs. */
@@ -70,6 +74,8 @@ function difference(item: Item, seen: readonly ReviewedItem[]): string | undefin
     if (others.includes(describe(item))) return `${would}, but from another id than was reviewed.`;
     return `${would}, but was reviewed as ${others.join(" or ")}.`;
   }
+  if ((item.action === "delete" || item.action === "replace") && alike.every((other) => other.hasUnnamedLosses))
+    return `${would}, which the pull request's comment did not name.`;
   if (item.action === "create" && alike.some((other) => other.provisional)) return undefined;
 
   const paths = differingPaths(
@@ -110,4 +116,20 @@ function unseenProvisioners(plan: PlanSummary, reviewed: readonly ReviewedPlan[]
     .filter((block) => Object.hasOwn(plan.provisioners, block))
     .filter((block) => !reviewed.some(({ summary }) => summary.provisioners[block] === plan.provisioners[block]))
     .map((block) => `${block} has provisioners that were not in a reviewed plan.`);
+}
+
+/** An action is compared by the values that it runs with. On mock values it is covered by its address, as a creation is. */
+function unseenInvocations({ invocations = [] }: PlanSummary, reviewed: readonly ReviewedPlan[]): string[] {
+  const all = reviewed.flatMap(({ summary, provisional }) =>
+    (summary.invocations ?? []).map((one) => ({ ...one, provisional })),
+  );
+  const seen = new Map(grouped(all, ({ key }) => key).map((group) => [group[0].key, group]));
+  const sentenceOn = ({ address, key, trigger, values }: Invocation): string[] => {
+    const would = `${address} would be invoked${trigger ? ` for ${trigger}` : ""}`;
+    const alike = seen.get(key);
+    if (!alike) return [`${would}, which was not in a reviewed plan.`];
+    const isSame = alike.some((other) => other.provisional || differingPaths(values, [other.values]).length === 0);
+    return isSame ? [] : [`${would} with other values than were reviewed.`];
+  };
+  return [...new Set(invocations.flatMap(sentenceOn))];
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { digest } from "../digest.ts";
 import { stringifyExact } from "./exact-json.ts";
 import { Inputs, inputsOf } from "./inputs.ts";
+import { Invocation, invocationsIn, invokedActions } from "./invocations.ts";
 import {
   type Change,
   type ConfigModule,
@@ -12,6 +13,7 @@ import {
   UnreadablePlanError,
 } from "./plan-json.ts";
 import { Action, Counts } from "./plan.ts";
+import { restores } from "./restores.ts";
 import { type Budget, NO_VALUES, Values, valuesOf } from "./values.ts";
 
 export const PlannedChange = z.object({
@@ -44,6 +46,8 @@ export const OutsideChange = z.object({
   address: z.string(),
   isDeleted: z.boolean(),
   changed: z.array(z.string()),
+  /** The plan puts back what the state held, and changes nothing else there. */
+  isRestored: z.boolean().optional(),
   unmasked: PlannedChange.shape.unmasked,
 });
 export type OutsideChange = z.infer<typeof OutsideChange>;
@@ -62,8 +66,9 @@ export const PlanSummary = z.object({
   stateIsEmpty: z.boolean(),
   /** The state will hold a managed resource once this plan is applied. */
   leavesResources: z.boolean(),
-  /** A digest of each resource block's provisioners, by its address without instance keys. */
+  /** A digest of each resource block's provisioners and of each invoked action, by address without instance keys. */
   provisioners: z.record(z.string(), z.string()),
+  invocations: z.array(Invocation).optional(),
   outsideChanges: z.array(OutsideChange).optional(),
   inputs: Inputs.optional(),
 });
@@ -95,6 +100,7 @@ export function summarisePlan(json: string): PlanSummary {
   if (new Set(changes.map(({ address, deposed }) => `${deposed} ${address}`)).size < changes.length) {
     throw new UnreadablePlanError("it lists one resource twice");
   }
+  const invocations = invocationsIn(plan, budget);
   const count = (action: Action): number => changes.filter((change) => change.action === action).length;
   return {
     changes,
@@ -114,7 +120,11 @@ export function summarisePlan(json: string): PlanSummary {
     leavesResources: plan.resource_changes.some(
       ({ mode, change }) => mode === "managed" && change.actions.some((step) => step !== "delete" && step !== "forget"),
     ),
-    provisioners: Object.fromEntries(provisionersIn(plan.configuration?.root_module, "", budget)),
+    provisioners: Object.fromEntries([
+      ...provisionersIn(plan.configuration?.root_module, "", budget),
+      ...invokedActions(invocations),
+    ]),
+    ...(invocations.length > 0 && { invocations }),
     ...(changes.length + outputChanges.length > 0 && {
       outsideChanges: outsideChanges(plan),
       inputs: inputsOf(plan.configuration?.root_module, changes, outputChanges),
@@ -123,13 +133,20 @@ export function summarisePlan(json: string): PlanSummary {
 }
 
 /** These only explain a plan, so one that is too large to compare is left out and the plan still stands. */
-function outsideChanges({ resource_drift }: PlanJson): OutsideChange[] {
+function outsideChanges({ resource_drift, resource_changes }: PlanJson): OutsideChange[] {
+  const planned = new Map(resource_changes.filter((one) => !one.deposed).map((one) => [one.address, one.change]));
   const budget = { left: VALUE_BUDGET / 8 };
   return resource_drift.flatMap(({ mode, address, deposed, change }) => {
     if (mode !== "managed" || deposed || !address || !change) return [];
     const isDeleted = change.actions.includes("delete");
     try {
-      return { address, isDeleted, changed: isDeleted ? [] : (valuesOf(change, budget).changed ?? []) };
+      const changed = isDeleted ? [] : (valuesOf(change, budget).changed ?? []);
+      return {
+        address,
+        isDeleted,
+        changed,
+        ...(restores(planned.get(address), change, { left: VALUE_BUDGET / 8 }) && { isRestored: true }),
+      };
     } catch (error) {
       if (error instanceof UnreadablePlanError) return [];
       throw error;

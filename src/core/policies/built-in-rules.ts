@@ -18,6 +18,7 @@ const Module = z.object({
       }),
     )
     .default([]),
+  actions: z.array(z.object({ address: z.string(), type: z.string() })).default([]),
   /** As entries, because a record would drop a module named `__proto__`. */
   module_calls: z.preprocess(
     (calls) => Object.entries(calls ?? {}),
@@ -72,6 +73,12 @@ export function builtInFindings(
       if (isNamed(forbidProvisioners, kind)) found("forbidProvisioners", `${address} has a ${kind} provisioner.`);
     }
   }
+  // Not every version of the engine lists the actions that are declared, and the invoked ones are what runs.
+  const actions = [...actionsIn(configuration.root_module, ""), ...(summary.invocations ?? [])];
+  for (const [address, type] of new Map(actions.map((one) => [one.address, one.type]))) {
+    if (isNamed(forbidProvisioners, type) || (type === "local_command" && isNamed(forbidProvisioners, "local-exec")))
+      found("forbidProvisioners", `${address} is a ${type} action, which counts as a provisioner.`);
+  }
   const providers = [
     ...Object.values(configuration.provider_config).map(({ name, full_name }) => full_name ?? name),
     ...resource_changes.flatMap(({ provider_name }) => provider_name ?? []),
@@ -92,4 +99,10 @@ function* blocksIn(module: unknown, prefix: string): Iterable<Block> {
   const { resources, module_calls } = Module.parse(module);
   for (const block of resources) yield { ...block, address: prefix + block.address };
   for (const [name, call] of module_calls) yield* blocksIn(call.module ?? {}, `${prefix}module.${name}.`);
+}
+
+function* actionsIn(module: unknown, prefix: string): Iterable<{ address: string; type: string }> {
+  const { actions, module_calls } = Module.parse(module);
+  for (const { address, type } of actions) yield { address: prefix + address, type };
+  for (const [name, call] of module_calls) yield* actionsIn(call.module ?? {}, `${prefix}module.${name}.`);
 }
