@@ -1,14 +1,15 @@
-import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Line, note, print } from "../cli/output.ts";
 import { titled } from "../cli/table.ts";
 import { Notice } from "../core/events.ts";
 import { listOf } from "../core/reports/list-of.ts";
 import type { Activity } from "./activity.ts";
+import type { PublishedEvent } from "./aws/event-bus.ts";
 import { openRepository, type OwnRepository } from "./own-repository.ts";
 import { readableLine } from "./readable-line.ts";
 import { isUnderWay, type LayerStatus, type RepositorySession, startSession } from "./repository-session.ts";
+import { unsavedStateFiles } from "./restore-states.ts";
 import { signInLink } from "./sign-in-link.ts";
 import { supplyEngines } from "./supply-engines.ts";
 
@@ -30,20 +31,12 @@ const ECHO_MS = 1000;
 /** Returns the exit code. */
 export async function runLocal(directory: string, flags: LocalFlags): Promise<number> {
   const repository = await openRepository(directory);
-  const stray = await repository.strayStates();
-  if (stray.length > 0) {
-    const warning =
-      `Runs cannot see the state in ${listOf(stray)}, and would make its resources again. ` +
-      'Move each file out of the repository, and name it by its absolute path in a `backend "local"` block.';
-    if (flags.apply) throw new Error(warning);
-    note(warning);
-  }
+  await checkUncommitted(repository, flags);
   await supplyEngines(repository.path);
   const dataDir = resolve(flags.data ?? repository.defaultDataDir);
   note(
     `${flags.apply ? "Planning and applying" : "Planning"} ${repository.name} at ${(await repository.head()).slice(0, 7)}. Data and log: ${dataDir}`,
   );
-  const toldOfRescue = tellOfRescuedState(dataDir);
   if (await repository.hasUncommittedChanges()) note("Changes that are not committed are left out.");
   if (flags.passCredentials && !process.env.AWS_REGION && !process.env.AWS_DEFAULT_REGION) {
     note("AWS_REGION is not set, so an AWS provider with no region of its own will use us-east-1.");
@@ -58,6 +51,7 @@ export async function runLocal(directory: string, flags: LocalFlags): Promise<nu
     maxRuns: flags.maxRuns,
     port: flags.port,
     onActivity: progressReporter(),
+    onRestored: (layer) => note(`${layer}: its rescued state is restored.`),
   });
   // The `finally` below awaits the stop, and reports its failure.
   interrupted.addEventListener("abort", () => session.mode.stop().catch(() => undefined));
@@ -70,18 +64,30 @@ export async function runLocal(directory: string, flags: LocalFlags): Promise<nu
     return flags.once ? 1 : 0;
   } finally {
     await session.stop();
-    // An engine that outlived the last local mode may have ended only now.
-    if (!toldOfRescue) tellOfRescuedState(dataDir);
+    tellOfRescuedState(dataDir);
   }
 }
 
-function tellOfRescuedState(dataDir: string): boolean {
-  const rescued = join(dataDir, "rescued");
-  if (!existsSync(rescued)) return false;
-  note(
-    `Local mode was killed during an apply. ${rescued} holds the state that could not be saved; see docs/local-mode.md.`,
-  );
-  return true;
+/** A run has only what is committed. With less than the plain engine has here, an apply could undo what that one made. */
+async function checkUncommitted(repository: OwnRepository, { apply }: LocalFlags): Promise<void> {
+  const [states, inputs] = await Promise.all([repository.strayStates(), repository.uncommittedInputs()]);
+  const warnings = [
+    states.length > 0 &&
+      `Runs cannot see the state in ${listOf(states)}, and would make its resources again. ` +
+        'Move each file out of the repository, and name it by its absolute path in a `backend "local"` block.',
+    inputs.length > 0 &&
+      `The engine would load ${listOf(inputs, 20)} here, but runs see only what is committed, and would plan something else. ` +
+        "Commit each file, or move it away. A secret can go in a TF_VAR_ variable, with --pass-credentials; " +
+        "a selected workspace goes under `workspaces` in tostada.yaml.",
+  ].filter((warning) => warning !== false);
+  if (apply && warnings.length > 0) throw new Error(warnings.join("\n"));
+  note(...warnings);
+}
+
+function tellOfRescuedState(dataDir: string): void {
+  const files = unsavedStateFiles(dataDir);
+  if (files.length === 0) return;
+  note(`An apply could not save its state, which is kept in ${listOf(files)}. See docs/local-mode.md.`);
 }
 
 function watchForInterrupts(): { interrupted: AbortSignal; insisted: AbortSignal } {
@@ -125,6 +131,7 @@ async function serve(
   const ready = `Tostada is ready at ${url} with token ${token}\nOpen the console, signed in: ${link}`;
   process.stdout.write(`${flags.json ? JSON.stringify({ status: "ready", url, token, link }) : ready}\n`);
   let synced: string | undefined;
+  let eventsSeen = 0;
   async function catchUp(first: boolean): Promise<void> {
     await session.settle();
     if (first && flags.drift) await session.checkDrift();
@@ -133,11 +140,17 @@ async function serve(
   for (;;) {
     // In the middle of a checkout there may be no HEAD for a moment.
     const head = await repository.head().catch(() => synced);
-    if (head !== synced) catchUp(synced === undefined).catch((error: Error) => signal.aborted || note(error.message));
+    if (synced !== undefined && head !== synced) await checkUncommitted(repository, flags);
+    const { events } = session.mode;
+    const isNews = head !== synced || events.slice(eventsSeen).some(isStateAtRisk);
+    eventsSeen = events.length;
+    if (isNews) catchUp(synced === undefined).catch((error: Error) => signal.aborted || note(error.message));
     synced = head;
     await sleep(POLL_MS, undefined, { signal });
   }
 }
+
+const isStateAtRisk = ({ detail }: PublishedEvent): boolean => Notice.safeParse(detail).data?.kind === "state-at-risk";
 
 function progressReporter(): (activity: Activity) => void {
   const told = new Set<string>();

@@ -6,6 +6,7 @@ import { sha256 } from "../core/digest.ts";
 import { withoutCredentials } from "../core/git/gitmodules.ts";
 import { plainName } from "../core/init/remote.ts";
 import { gitProgram } from "./git-host/git-program.ts";
+import { uncommittedInputs } from "./uncommitted-inputs.ts";
 import { isOnPath } from "../adapters/installed-programs.ts";
 
 /** A git repository on this machine that a user has pointed local mode at. */
@@ -22,6 +23,7 @@ export interface OwnRepository {
   hasUncommittedChanges(): Promise<boolean>;
   /** State files with resources that are in its directory but not in git, so that no run can see them. */
   strayStates(): Promise<string[]>;
+  uncommittedInputs(): Promise<string[]>;
 }
 
 export async function openRepository(directory: string): Promise<OwnRepository> {
@@ -65,6 +67,7 @@ export async function openRepository(directory: string): Promise<OwnRepository> 
         .split("\0")
         .filter((file) => file && /"mode":\s*"managed"/.test(readFileSync(join(path, file), "utf8")));
     },
+    uncommittedInputs: async () => (isBare ? [] : uncommittedInputs(path)),
     // A bare repository has no files to change.
     hasUncommittedChanges: () => git("status", "--porcelain", "--untracked-files=no").then(Boolean, () => false),
   };

@@ -7,6 +7,7 @@ import type { Activity } from "./activity.ts";
 import { startGitHost } from "./git-host/git-host.ts";
 import { type LocalMode, startLocalMode } from "./local-mode.ts";
 import type { OwnRepository } from "./own-repository.ts";
+import { restoreStates } from "./restore-states.ts";
 
 export type LayerStatus = Pick<ApiLayer, "id" | "status" | "reason">;
 
@@ -18,6 +19,7 @@ export interface SessionOptions {
   readonly maxRuns: number | undefined;
   readonly port: number | undefined;
   readonly onActivity: (activity: Activity) => void;
+  readonly onRestored?: (layer: string) => void;
 }
 
 /** Local mode on one repository's `HEAD`, driven through its schedule and its API like any installation. */
@@ -71,6 +73,16 @@ export async function startSession(
     (await api.layers(name)).map(({ id, status, reason }) => ({ id, status, reason }));
 
   async function settle(): Promise<void> {
+    await runWhatIsDue();
+    const restored = await restoreStates(mode, name, options.dataDir);
+    for (const id of restored) {
+      options.onRestored?.(id);
+      await api.plan(name, { match: id });
+    }
+    if (restored.length > 0) await runWhatIsDue();
+  }
+
+  async function runWhatIsDue(): Promise<void> {
     // A tick that ends a run left over from an earlier call can make more work due than it starts.
     let runs: number;
     do {

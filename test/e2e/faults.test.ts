@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -132,7 +132,7 @@ it("rescues the state and raises the alarm when the backend dies in mid-apply", 
 });
 
 it(
-  "loses no resource when local mode is killed in mid-apply, and recovers by the manual's steps",
+  "loses no resource when local mode is killed in mid-apply, and restores the managed state by itself",
   { tags: "long" },
   async () => {
     const { args, commit, scratch } = repositoryWith({ "README.md": "" });
@@ -147,15 +147,11 @@ it(
     expect([restarted.code, statusesIn(restarted)], restarted.stderr).toEqual([1, { app: "failed" }]);
     expect(restarted.stdout).toContain("without a report");
     expect(restarted.stderr).not.toContain("apply of");
-    expect(restarted.stderr).toContain("rescued holds the state that could not be saved");
+    expect(restarted.stderr).toContain("app: its rescued state is restored");
+    expect(readdirSync(join(scratch, "data/rescued"))).toEqual([]);
 
-    const rescued = join(scratch, "data/rescued");
-    const [file] = readdirSync(rescued);
-    const state = join(scratch, "app.tfstate");
-    renameSync(join(rescued, file!), state);
-    expect(namesIn(JSON.parse(readFileSync(state, "utf8")))).toEqual(["first", "second"]);
     app.open();
-    commit("main", { "app/backend.tf": `terraform {\n  backend "local" { path = "${state}" }\n}\n` });
+    commit("main", { "app/main.tf": `${app.code}\n# A comment\n` });
     const recovered = await tostadaLocal(...args, "--once", "--apply", "--json").ended;
     expect([recovered.code, statusesIn(recovered)], recovered.stdout).toEqual([0, { app: "in-sync" }]);
     expect(readFileSync(join(scratch, "journal.log"), "utf8")).toBe("app\n");

@@ -33,6 +33,8 @@ export interface DiscoverOptions {
   /** The environment that a layer will run with. The process's own is never read. */
   readonly env?: (layer: { id: string; path: string }) => Record<string, string>;
   readonly cache?: ParseCache;
+  /** Files that are inputs only where the code names them, and not for lying in its directory. */
+  readonly onlyIfNamed?: ReadonlySet<string>;
   /** The `modules` of an earlier revision. */
   readonly formerModules?: readonly string[] | undefined;
   readonly onSetup?: (layer: string, setup: Setup) => void;
@@ -78,11 +80,11 @@ async function readRules(tree: Tree, checkout: Checkout): Promise<Rules | Proble
 async function catalogueOf(
   checkout: Checkout,
   rules: Rules | undefined,
-  { env = () => ({}), onProgress, onSetup, formerModules }: DiscoverOptions,
+  { env = () => ({}), onProgress, onSetup, formerModules, onlyIfNamed }: DiscoverOptions,
 ): Promise<Catalogue> {
   const survey: Survey = {
     checkout,
-    watcher: new Watcher(checkout),
+    watcher: new Watcher(checkout, onlyIfNamed),
     modules: new Modules(checkout),
     moduleFindings: new Map(),
     usedAsModule: new Set(),

@@ -11,8 +11,10 @@ const NOT_SETTINGS =
 export class Watcher {
   readonly checkout: Checkout;
   private readonly listings = new Map<string, readonly string[]>();
+  private readonly onlyIfNamed: ReadonlySet<string> | undefined;
 
-  constructor(checkout: Checkout) {
+  constructor(checkout: Checkout, onlyIfNamed?: ReadonlySet<string>) {
+    this.onlyIfNamed = onlyIfNamed;
     this.checkout = checkout;
   }
 
@@ -89,6 +91,7 @@ export class Watcher {
     const seen = new Set<string>();
     for (const batch of pending) {
       for (const file of batch) {
+        if (ownOnly && this.onlyIfNamed?.has(file)) continue;
         if (this.checkout.isFile(file)) {
           findings.inputs.add(file);
           continue;

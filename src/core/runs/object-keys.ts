@@ -1,3 +1,4 @@
+import { digest } from "../digest.ts";
 import type { LayerDefinition } from "../discovery/catalogue.ts";
 import { type Folder, statePrefix } from "../storage-layout.ts";
 
@@ -34,3 +35,7 @@ export function managedStateKey(profile: string, repository: string, { id, state
   const name = stateName ?? id;
   return `${statePrefix(profile)}${repository}/${name === "." ? "" : `${name}/`}terraform.tfstate`;
 }
+
+/** Of the directory in which a task works on the layer. */
+export const workDirectoryName = (repository: string, layer: string): string =>
+  digest([repository, layer]).slice(0, 12);

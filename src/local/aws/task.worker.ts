@@ -37,11 +37,17 @@ function keepUnsavedState(): void {
   for (const path of filesIn(work, "").filter((each) => UNSAVED.test(each))) {
     try {
       mkdirSync(rescued, { recursive: true });
-      copyFileSync(join(work, path), join(rescued, path.replaceAll(sep, "_").slice(-200)));
+      copyFileSync(join(work, path), join(rescued, nameFor(path)));
     } catch {
       // It was another task's, which has made its own copy.
     }
   }
+}
+
+/** It starts with the layer's work directory, by which the next start knows whose state it is. */
+function nameFor(path: string): string {
+  const [directory, ...rest] = path.split(sep);
+  return `${directory}_${rest.join("_").slice(-180)}`;
 }
 
 /** Other tasks' directories go away meanwhile, and that must not end the search. */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { chmod, mkdir, readdir, realpath, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { digest } from "../../core/digest.ts";
+import { workDirectoryName } from "../../core/runs/object-keys.ts";
 import { FORMER_NAME } from "../checkout/former-path.ts";
 import type { RunContext, WorkPaths } from "../context.ts";
 
@@ -17,7 +17,7 @@ export async function takeWorkDirectory(
 ): Promise<{ paths: WorkPaths; release: () => Promise<void> }> {
   await mkdir(workDirectory, { recursive: true });
   const base = await realpath(workDirectory);
-  const root = join(base, digest([task.job.repository, task.job.layer.id]).slice(0, 12));
+  const root = join(base, workDirectoryName(task.job.repository, task.job.layer.id));
   const { clone } = task.job;
   const checkout = clone ? join(root, "clone", clone.directory) : join(root, FORMER_NAME);
   const [kept, scratch] = [join(root, "kept"), join(root, "scratch")];
