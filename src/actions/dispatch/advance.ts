@@ -16,6 +16,7 @@ import { surroundings } from "../../core/scheduling/surroundings.ts";
 import type { Ports } from "../ports.ts";
 import { assessed } from "./assess.ts";
 import { dropLayer } from "./drop.ts";
+import { followMove } from "./follow-move.ts";
 import { readPreviewWorld, readWorld } from "./read-world.ts";
 import { wakeAfterLayer, wakeAfterPreview } from "./wake.ts";
 import { requestReads } from "./request-reads.ts";
@@ -70,7 +71,7 @@ export async function advance(ports: DispatchPorts, target: Target, starting?: s
     async decide(stored) {
       if (!repository) return parked(stored);
       const settings = settingsFor(repository, stored.definition);
-      const layer = await assessed(bucket, stored, settings);
+      const layer = await assessed(bucket, await followMove(ports, stored), settings);
       const world = await readWorld(ports, repository, layer);
       const decision = decideLayer(layer, world, surroundings(layer, world));
       const { owed, justApplied } = pullRequestsShowing(layer);

@@ -34,6 +34,8 @@ function access(run: Run, object: RunObject): ["GET" | "PUT", string | undefined
   switch (object.name) {
     case "pack":
       return ["GET", run.task?.packs[object.index]];
+    case "job":
+      return ["GET", objectKeys.job(run.id)];
     case "log":
       return ["PUT", objectKeys.log(run, object.index)];
     case "saved-plan":
@@ -43,10 +45,9 @@ function access(run: Run, object: RunObject): ["GET" | "PUT", string | undefined
     case "plan-text":
       return ["PUT", isPlan ? objectKeys.upload(run, object.name) : undefined];
     case "rescued-state":
-      return ["PUT", isPlan ? undefined : objectKeys.rescuedState(run.id)];
+      if (!isPlan) return ["PUT", objectKeys.rescuedState(run.id)];
+      return ["GET", run.rescuingRun && objectKeys.rescuedState(run.rescuingRun)];
     case "report":
       return ["PUT", objectKeys.upload(run, "report")];
-    default:
-      return ["GET", objectKeys.job(run.id)];
   }
 }

@@ -123,6 +123,7 @@ export function decidePreview(preview: Preview, world: PreviewWorld): Decision<P
     mayApply: settings.apply !== "never",
     managedState: settings.managedState,
     localState: settings.localState,
+    stateEngine: world.layers.get(definition.id)?.stateEngine,
     upstreams,
     values,
     sensitiveInputs: sensitiveInputs(world.layers.get(definition.id), [...upstreams, ...recorded], values),

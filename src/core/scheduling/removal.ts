@@ -71,6 +71,12 @@ export function forgotten(layer: Layer, by: string, now: number): Layer {
   return dropped({ ...layer, ...shown, synced, forgottenBy }, "forgotten", now);
 }
 
+/** Its state goes on under another name. Its return takes that state back as any known one. */
+export function movedTo(layer: Layer, id: string, now: number): Layer {
+  const left = { ...forgotten(layer, id, now), forgottenBy: undefined };
+  return withRemoved(left, { movedTo: id });
+}
+
 export const DROPPED = {
   forgotten: "It is forgotten, and is about to leave the list. Its resources and its state are untouched.",
   destroyed: "It is destroyed, and is about to leave the list.",

@@ -1,3 +1,4 @@
+import { newEngineOf } from "../engines/state-engine.ts";
 import { digest } from "../digest.ts";
 import type { LayerPlan, Review } from "./layer.ts";
 import { isHeld, type Preview } from "./preview.ts";
@@ -29,6 +30,7 @@ export function reviewFrom(preview: Preview, finalHead: string): Omit<Review, "s
       runId,
       provisional: guessed.length > 0 || plan.mocked.length > 0,
       modules: Object.entries(plan.modules).map(([source, resolved]) => moduleMark(source, resolved)),
+      newEngine: newEngineOf(plan),
     },
   };
 }

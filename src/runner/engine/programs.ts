@@ -3,11 +3,12 @@ import { delimiter, join } from "node:path";
 import { z } from "zod";
 import { isOnPath } from "../../adapters/installed-programs.ts";
 import { engineUnder, withDefault } from "../../core/engines/choose-version.ts";
-import { type Product, PRODUCTS } from "../../core/engines/products.ts";
+import { PRODUCTS } from "../../core/engines/products.ts";
 import { writeAwsConfig } from "../aws-config.ts";
 import { writeCliConfig } from "../cli-config.ts";
 import type { RunContext } from "../context.ts";
 import { MODULE_VARIABLES, writeModuleAccess } from "../module-access.ts";
+import { obtainEngine } from "./kept-engine.ts";
 import { layerEnvironment, writeVariables } from "./layer-options.ts";
 import { obtainExactly, obtainProgram, type Obtained } from "./obtain-program.ts";
 
@@ -28,6 +29,8 @@ export interface Programs {
   readonly operatorEnv: NodeJS.ProcessEnv;
 }
 
+const KINDS = { tofu: "opentofu", terraform: "terraform" } as const;
+
 const AUTOMATION = {
   TF_IN_AUTOMATION: "1",
   TF_INPUT: "0",
@@ -47,16 +50,17 @@ export async function findPrograms(context: RunContext, planned?: PinnedPrograms
   // An apply finds the file in the saved plan.
   if (!planned) await writeVariables(context);
 
-  const kind = layer.engine === "terragrunt" ? engineUnder(layer.versions, engineDefaults, isOnPath) : layer.engine;
-  const name = planned?.name ?? PRODUCTS[kind].program;
-  const obtain = (product: Product, role: "engine" | "terragrunt", exactly: string | undefined): Promise<Obtained> =>
-    exactly === undefined
-      ? obtainProgram(context, product, withDefault(layer.versions?.[role] ?? {}, engineDefaults[product]))
-      : obtainExactly(context, product, exactly);
+  const chosen = layer.engine === "terragrunt" ? engineUnder(layer.versions, engineDefaults, isOnPath) : layer.engine;
+  const kind = planned ? KINDS[planned.name] : chosen;
+  const obtainTerragrunt = (): Promise<Obtained> =>
+    planned?.terragrunt === undefined
+      ? obtainProgram(context, "terragrunt", withDefault(layer.versions?.terragrunt ?? {}, engineDefaults.terragrunt))
+      : obtainExactly(context, "terragrunt", planned.terragrunt);
   const [engine, terragrunt] = await Promise.all([
-    obtain(name === "tofu" ? "opentofu" : "terraform", "engine", planned?.version),
-    layer.engine === "terragrunt" ? obtain("terragrunt", "terragrunt", planned?.terragrunt) : undefined,
+    obtainEngine(context, kind, planned?.version),
+    layer.engine === "terragrunt" ? obtainTerragrunt() : undefined,
   ]);
+  const name = PRODUCTS[engine.kind].program;
 
   // Hooks and provisioners that call a program by name get the version that the layer runs on.
   const bin = join(paths.scratch, "bin");

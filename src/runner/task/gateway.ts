@@ -5,7 +5,7 @@ import { z } from "zod";
 import {
   ClaimResponse,
   GATEWAY_ROUTES,
-  type Job,
+  Job,
   LinkResponse,
   type RunnerEnv,
   type RunObject,
@@ -37,7 +37,13 @@ export class Gateway {
     const { token, job } = ClaimResponse.parse(answer);
     this.#masker.addSecrets([token]);
     this.#token = token;
-    return job;
+    if (!job.isInBucket) return job;
+    const whole = await withRetries("download the job", async () => {
+      const { ok, status, text } = await ask(await this.#link({ name: "job" }), { timeoutMs: DOWNLOAD_TIMEOUT_MS });
+      if (!ok) throw new Error(`the bucket answered ${status}`);
+      return text;
+    });
+    return { ...Job.parse(JSON.parse(whole)), mirrorToken: job.mirrorToken };
   }
 
   upload(object: RunObject, body: Body): Promise<void> {
