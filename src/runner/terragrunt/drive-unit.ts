@@ -5,6 +5,7 @@ import { asFailure, RunFailure } from "../failure.ts";
 import { dialectOf } from "./dialect.ts";
 import { linkDownloadDirectory } from "./download-directory.ts";
 import type { EngineAnswer } from "./relay.ts";
+import { allowSourceCopy } from "./source-copy.ts";
 import { runTerragrunt, type Upstream } from "./terragrunt.ts";
 import { UnitCalls } from "./unit-calls.ts";
 import { unitSettings } from "./unit-settings.ts";
@@ -18,6 +19,7 @@ export async function driveUnit<Result>(
 ): Promise<Result> {
   const { job, paths, log } = context;
   const settings = await unitSettings(context, programs, upstreams);
+  const endCopy = await allowSourceCopy(context, programs, upstreams);
   const calls = new UnitCalls(steps, settings, job.destroy === true);
   const asked = calls.asDestroy ? "destroy" : steps.command;
   // Shown a plan file, Terragrunt leaves out the variable flags that an apply would refuse.
@@ -38,6 +40,7 @@ export async function driveUnit<Result>(
     // An `errors` block may retry an init or a plan, but never an apply.
     if (applied && command !== "init") return { code: 1, stderr: "Tostada does not try an apply twice.\n" };
     try {
+      endCopy(engine.cwd);
       if (command === "init") {
         await calls.init(engine, args);
         if (!applied) failure = undefined;
@@ -75,6 +78,7 @@ export async function driveUnit<Result>(
   } catch (error) {
     throw failure ?? error;
   } finally {
+    endCopy();
     await unlink?.();
   }
   // Terragrunt also ends well when it ignores an error or excludes the unit.

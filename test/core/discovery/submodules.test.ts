@@ -76,7 +76,6 @@ describe("what could not be fetched", () => {
     ["watch", { ...code(""), ...rule("{ match: app, watch: ['lib/*/a.json'] }") }],
     ["dependsOn", { ...code(""), ...rule("{ match: app, dependsOn: [lib/v/net] }") }],
     ["a Terragrunt source", unit(`terraform { source = "../lib/v//a" }`)],
-    ["what a Terragrunt source copies", { ...unit(`terraform { source = "../lib//a" }`), "lib/a/main.tf": RESOURCE }],
     ["an include", unit(`include { path = "../lib/v/root.hcl" }`)],
     ["a configuration with a fallback", unit(`locals { a = read_terragrunt_config("../lib/v/a.hcl", {}) }`)],
     ["find_in_parent_folders", unit(`locals { a = find_in_parent_folders("lib/v/a.hcl", "none") }`)],
@@ -97,6 +96,7 @@ describe("what could not be fetched", () => {
     ["a fileset that stays above it", code(output(`fileset("../lib", "*.json")`))],
     ["a fileset beside it", code(output(`fileset("../lib", "{a,b}/**")`))],
     ["a partly unknown path beside it", code(output(`file("../lib/a-\${data.a.b.c}.json")`))],
+    ["a source that only copies it", { ...unit(`terraform { source = "../lib//a" }`), "lib/a/main.tf": RESOURCE }],
     ["a source beside it", { ...code(calls("../lib/a")), "lib/a/main.tf": RESOURCE }],
   ])("does not break a layer with %s", async (_, files) => {
     expect(await brokenBy("lib/v", files)).toEqual([]);
@@ -108,12 +108,6 @@ describe("what could not be fetched", () => {
       `prod/.terragrunt-stack/db: v ${CAUSE}`,
       `v/net@a: v ${CAUSE}`,
     ]);
-  });
-
-  it("does not break a unit for a hidden directory before its source's //, which is not copied", async () => {
-    const files = { ...unit(`terraform { source = "..//lib/a" }`), "lib/a/main.tf": RESOURCE };
-    expect(await brokenBy(".ci/tools", files)).toEqual([]);
-    expect(await brokenBy("ci/tools", files)).toEqual([`app: ci/tools ${CAUSE}`]);
   });
 
   it("does not run a directory that a unit's missing include may name as its source", async () => {

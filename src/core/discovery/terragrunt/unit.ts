@@ -8,7 +8,7 @@ import { moduleDirectories, ModuleWalk } from "../follow-modules.ts";
 import { backendSettings } from "../given.ts";
 import { floatingSource, isRemoteSource } from "../module-source.ts";
 import { type Module, moduleOf } from "../module.ts";
-import { childOf, isWithin, resolve } from "../paths.ts";
+import { childOf } from "../paths.ts";
 import { automaticVarFiles, rootVariables } from "../root-variables.ts";
 import { problemAt, type Source } from "../source.ts";
 import { addressesOf, type Backend } from "../state-address.ts";
@@ -132,22 +132,9 @@ function sourcesOf(reader: ConfigReader, { part, block }: Found): { directories:
     }
     isGuess ||= address.startsWith(HOLE);
     const local = address.replace(/\?.*/s, "");
-    watchMissingInCopy(reader, local);
     return moduleDirectories(survey, findings, reader.directory, local, place);
   });
   return { directories, isGuess };
-}
-
-/** Terragrunt copies all that lies before a source's `//`, but for hidden names, and fails on what the runner lacks. */
-function watchMissingInCopy(
-  { survey: { checkout, watcher }, findings, directory }: ConfigReader,
-  source: string,
-): void {
-  if (checkout.missing.size === 0 || !source.includes("//")) return;
-  const { kind, path } = checkout.locate(resolve(directory, source.slice(0, source.indexOf("//"))));
-  const isCopied = (file: string): boolean =>
-    isWithin(file, path) && !/(?:^|\/)\./.test(path === "." ? file : file.slice(path.length));
-  if (kind === "directory") watcher.all(findings, [...checkout.missing.keys()].filter(isCopied));
 }
 
 /** Terragrunt copies the unit's files over its source, and adds the generated ones. */
