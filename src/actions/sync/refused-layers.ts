@@ -21,7 +21,8 @@ export async function refusedWithLess(
 
 async function gapsIn(bucket: Bucket, snapshot: string): Promise<string[]> {
   const key = (await packsOf(bucket, snapshot))?.find((pack) => pack.endsWith(".layout"));
-  const layout = key === undefined ? undefined : await bucket.getJson(key, Layout);
+  const bytes = key === undefined ? undefined : await bucket.get(key);
+  const layout = bytes && Layout.parse(JSON.parse(new TextDecoder().decode(bytes)));
   return [
     ...(layout?.missing ?? []).map(([path]) => `file ${path}`),
     ...(layout?.repositories ?? []).flatMap(({ path, noHistory }) => (noHistory ? [`history ${path}`] : [])),
