@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
-import { S3Client } from "@aws-sdk/client-s3";
+import { ListObjectsV2Command, S3Client } from "@aws-sdk/client-s3";
 import { parseDocument } from "yaml";
 import { apiClient } from "../src/adapters/api-client.ts";
 import { openBucket } from "../src/adapters/bucket.ts";
@@ -20,13 +20,14 @@ export interface LayerOutcome extends LayerStanding {
   readonly reasonCode: string;
   /** Its managed state. */
   readonly state?: string;
+  readonly stateKey: string;
 }
 
 export interface TostadaRun {
   readonly apply: boolean;
   readonly jobs: number;
-  /** Put in place of the layers' managed states before the first sync. */
-  readonly states?: ReadonlyMap<string, string | undefined>;
+  /** By key. They are put in the state bucket before the first sync. */
+  readonly states?: ReadonlyMap<string, string>;
 }
 
 /** Runs local mode, as `tostada local --once` does, on these roots alone and with no data from before. */
@@ -54,18 +55,21 @@ export async function runTostada(
     const [bucketName = ""] = resourcesOfType(mode.template, "AWS::Lambda::Function", LambdaFunction).flatMap(
       ({ properties }) => properties.Environment.Variables.STATE_BUCKET_NAME ?? [],
     );
-    const bucket = openBucket(bucketName, new S3Client({ ...mode.aws, requestChecksumCalculation: "WHEN_REQUIRED" }));
-    const keys = new Map(catalogue.layers.map((layer) => [layer.id, managedStateKey("local", repository.name, layer)]));
-    for (const [id, key] of keys) {
-      const state = run.states?.get(id);
-      if (state) await bucket.put(key, state);
-    }
+    const client = new S3Client({ ...mode.aws, requestChecksumCalculation: "WHEN_REQUIRED" });
+    const bucket = openBucket(bucketName, client);
+    for (const [key, state] of run.states ?? []) await bucket.put(key, state);
 
     await session.settle();
     const outcomes = new Map<string, LayerOutcome>();
     for (const { id, status, reason, reasonCode } of await apiClient(mode.url, mode.apiToken).layers()) {
-      const state = await bucket.get(keys.get(id) ?? id);
-      outcomes.set(id, { status, reason, reasonCode, state: state && new TextDecoder().decode(state) });
+      const layer = catalogue.layers.find((one) => one.id === id);
+      if (!layer) throw new Error(`The installation has a layer ${id} that discovery did not find.`);
+      // A unit may select a workspace by itself, and that state's key then comes after the default one's.
+      const Prefix = managedStateKey("local", repository.name, layer);
+      const { Contents = [] } = await client.send(new ListObjectsV2Command({ Bucket: bucketName, Prefix }));
+      const stateKey = Contents.findLast(({ Key }) => Key?.endsWith(".tfstate"))?.Key;
+      const state = stateKey === undefined ? undefined : new TextDecoder().decode(await bucket.get(stateKey));
+      outcomes.set(id, { status, reason, reasonCode, state, stateKey: stateKey ?? Prefix });
     }
     if (outcomes.size === 0) console.error((await session.problems()).join("\n"));
     return outcomes;

@@ -38,7 +38,7 @@ export async function judge(
   const isSteady = (root: Candidate) =>
     baseline(root)?.secondPlan?.kind === "empty" && applied.get(root.id)?.status === "in-sync";
   const steady = outputsOnly ? [] : roots.filter((root) => lineOf(root).every(isSteady));
-  const states = new Map(steady.map((root) => [root.id, baseline(root)?.state]));
+  const states = new Map(steady.map((root) => [applied.get(root.id)?.stateKey ?? "", baseline(root)?.state ?? ""]));
   // Where neither side has anything in its state, each has planned on the other's already.
   const isBlank = (root: Candidate) => holdsNothing(baseline(root)?.state) && holdsNothing(applied.get(root.id)?.state);
   const crossed = withUpstreams(
