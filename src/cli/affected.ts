@@ -24,6 +24,9 @@ export async function runAffected(
   if (!mergeBase)
     throw new Error(`${flags.base} and ${flags.head} share no history; in a shallow clone, run git fetch --unshallow`);
 
+  if (flags.head === "HEAD" && (await askGit(directory, "--no-optional-locks", "status", "--porcelain"))?.trim())
+    process.stderr.write("Only commits are compared. The working tree has uncommitted changes, which are left out.\n");
+
   const cache = newParseCache();
   const revisionAt = async (commit: string): Promise<Revision> => {
     const tree = await clonedRevision(directory, commit);

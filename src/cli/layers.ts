@@ -19,6 +19,13 @@ type Repository = ApiRepositories["repositories"][number];
 
 const MOST_SHOWN = 20;
 
+/** A line that ends in a colon says nothing without the list that follows it. */
+const firstSentences = (reason: string): string =>
+  reason
+    .replace(/:\s*\n\s*(?:- )?/, ": ")
+    .replaceAll("\n- ", "; ")
+    .split("\n")[0] ?? "";
+
 const troublesOf = ({ problems, error }: Repository): string[] => [
   ...problems.map(describeProblem),
   ...(error ? [`The last sync failed: ${error}`] : []),
@@ -74,7 +81,7 @@ export async function showStatus(flags: RemoteFlags & { readonly check?: boolean
     repositoryColumn(layers),
     ["LAYER", ({ id }) => id],
     ["STATUS", ({ status }) => badge(status)],
-    ["REASON", ({ reason }) => reason.split("\n")[0]],
+    ["REASON", ({ reason }) => firstSentences(reason)],
   ]);
   const more =
     needsPerson.length > shown.length ? `${needsPerson.length - shown.length} more are in \`tostada layers\`. ` : "";

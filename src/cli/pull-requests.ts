@@ -1,5 +1,6 @@
 import { describeProblem } from "../core/problem.ts";
 import { describeCounts } from "../core/reports/counts.ts";
+import type { ApiPullRequestDetail } from "../core/scheduling/api-schemas.ts";
 import { connect, repositoryOf } from "./connection.ts";
 import { print, tinted } from "./output.ts";
 import type { RemoteFlags } from "./remote.ts";
@@ -15,7 +16,7 @@ export async function showPullRequests(flags: RemoteFlags & { readonly state?: s
       repositoryColumn(pullRequests),
       ["NUMBER", ({ number }) => `#${number}`],
       state === "all" && ["STATE", (one) => one.state],
-      ["CHECK", ({ verdict }) => verdict && badge(verdict.state)],
+      ["CHECK", ({ outcome, verdict = outcome }) => verdict && badge((outcome ?? verdict).state)],
       ["AUTHOR", ({ author }) => author],
       ["TITLE", ({ title }) => title],
     ],
@@ -28,6 +29,18 @@ export async function showPullRequests(flags: RemoteFlags & { readonly state?: s
   );
 }
 
+type Row = ApiPullRequestDetail["layers"][number];
+
+function stateOf({ state, outcome }: Row): Parameters<typeof badge>[0] {
+  const shown = outcome?.afterMerge ?? state;
+  return outcome?.state === "failure" && shown !== "blocked" ? "failed" : shown;
+}
+
+function reasonOf({ reason, counts, outcome }: Row, isMerged: boolean): string {
+  const lead = isMerged && outcome?.afterMerge ? outcome.apply : counts && describeCounts(counts);
+  return [lead, (outcome?.notes ?? [reason]).join("\n")].filter(Boolean).join(". ");
+}
+
 export async function showPullRequest(number: number, flags: RemoteFlags): Promise<void> {
   const api = connect(flags);
   const found = await api.pullRequest(await repositoryOf(api, flags), number);
@@ -37,8 +50,8 @@ export async function showPullRequest(number: number, flags: RemoteFlags): Promi
     [
       ["LAYER", ({ id }) => id],
       ["CHANGE", ({ change }) => change],
-      ["STATE", ({ state }) => badge(state)],
-      ["REASON", ({ reason, counts }) => [counts && describeCounts(counts), reason].filter(Boolean).join(". ")],
+      ["STATE", (layer) => badge(stateOf(layer))],
+      ["REASON", (layer) => reasonOf(layer, found.state === "merged")],
     ],
     { wrap: true, spare: ["CHANGE"] },
   );
@@ -48,7 +61,8 @@ export async function showPullRequest(number: number, flags: RemoteFlags): Promi
       State: found.state,
       Author: found.author,
       Head: shortCommit(found.head),
-      Check: verdict && `${verdict.state}: ${verdict.description}`,
+      Check: found.state !== "merged" && verdict && `${verdict.state}: ${verdict.description}`,
+      Outcome: found.state === "merged" && found.outcome?.description,
       "Not planned": found.unplanned,
       URL: found.url,
     }),

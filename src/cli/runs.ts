@@ -1,6 +1,7 @@
 import type { FailedCheck } from "../core/checks/check.ts";
 import { describeApplied, describeCounts } from "../core/reports/counts.ts";
 import type { ApiRunSummary } from "../core/runs/api-schemas.ts";
+import { shownOutcome } from "../core/runs/shown-outcome.ts";
 import { connect } from "./connection.ts";
 import { findLayer } from "./find-layer.ts";
 import { type Line, note, print, tinted } from "./output.ts";
@@ -37,7 +38,7 @@ export async function showRuns(layer: string | undefined, flags: RunsFlags): Pro
       repositoryColumn(runs),
       layer === undefined && ["LAYER", (run) => run.layer],
       ["FOR", purposeOf],
-      ["OUTCOME", (run) => badge(run.outcome ?? "running")],
+      ["OUTCOME", (run) => badge(shownOutcome(run) ?? "running")],
       ["STARTED", ({ createdAt }) => when(createdAt)],
       ["TOOK", took],
       ["CHANGES", changesOf],
@@ -56,7 +57,7 @@ export async function showRun(id: string, flags: RemoteFlags): Promise<void> {
     ...(run.planRun ? [`tostada diff --run ${run.id}`] : []),
   ];
   print(flags, run, [
-    [tinted("bold", run.id), "  ", badge(run.outcome ?? "running")],
+    [tinted("bold", run.id), "  ", badge(shownOutcome(run) ?? "running")],
     ...facts({
       Layer: `${run.layer} in ${run.repository}`,
       For: run.pullRequest ? `pull request ${run.pullRequest} ${run.pullRequestUrl ?? ""}` : run.purpose,

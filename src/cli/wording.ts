@@ -4,7 +4,18 @@ import { describeScope, type Pause } from "../core/scheduling/pause.ts";
 import type { PreviewState } from "../core/scheduling/preview.ts";
 import { type Colour, type Span, tinted } from "./output.ts";
 
-type State = Status | PreviewState | RunOutcome | "running" | "ready" | "held" | "success" | "failure";
+type State =
+  | Status
+  | PreviewState
+  | RunOutcome
+  | "running"
+  | "ready"
+  | "held"
+  | "success"
+  | "failure"
+  | "cancelled"
+  | "approval"
+  | "unchanged";
 
 const COLOURS: Readonly<Record<State, Colour>> = {
   "in-sync": "green",
@@ -31,6 +42,9 @@ const COLOURS: Readonly<Record<State, Colour>> = {
   unaffected: "dim",
   dropped: "dim",
   superseded: "dim",
+  cancelled: "dim",
+  approval: "yellow",
+  unchanged: "green",
 };
 
 export const badge = (state: State): Span => tinted(COLOURS[state], state);

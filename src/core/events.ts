@@ -25,6 +25,7 @@ export const Notice = z.object({
   id: z.string(),
   kind: NoticeKind,
   repository: z.string(),
+  /** Empty when it is about the whole repository. */
   layer: z.string(),
   /** A sentence or a few, in plain text. It can quote an engine's error. */
   reason: z.string(),

@@ -62,7 +62,8 @@ export function LayerPage(): ReactNode {
 }
 
 function Body({ layer }: Props): ReactNode {
-  const { repository, id, status, reason, runId, isRunning, plan, lock, contract } = layer;
+  const { repository, id, status, reason, runId, isRunning, plan, lock, contract, approvedBy, syncError } = layer;
+  const failed = isRunning ? undefined : layer.failedRunId;
   return (
     <>
       <Notice {...STATUSES[status]}>
@@ -73,16 +74,29 @@ function Body({ layer }: Props): ReactNode {
           {runId && (
             <Button
               component={Link}
-              href={withQuery(consolePaths.run(runId), { tab: "log" })}
+              href={withQuery(consolePaths.run(failed ?? runId), { tab: "log" })}
               size="compact-sm"
               variant="default"
               td="none"
             >
-              {isRunning ? "Follow the log" : "Last run's log"}
+              {isRunning ? "Follow the log" : failed ? "The apply's log" : "Last run's log"}
             </Button>
           )}
         </Group>
       </Notice>
+      {syncError && (
+        <Notice colour="red">
+          <b>Newer commits are not being read.</b> <Sentences text={syncError} />
+        </Notice>
+      )}
+      {approvedBy && status !== "applying" && (
+        <Notice colour="blue" icon={IconCircleCheck}>
+          <b>
+            {approvedBy} has approved {layer.removed ? "its destruction" : "this plan"}.
+          </b>{" "}
+          It is applied as soon as nothing holds it, with no further approval.
+        </Notice>
+      )}
       {lock && (
         <Notice colour="orange" icon={IconLock}>
           <Sentences text={lock.description} />
@@ -90,7 +104,17 @@ function Body({ layer }: Props): ReactNode {
       )}
       <Sections
         of={{
-          Plan: plan && <PlanTree key={plan.id} run={plan.id} />,
+          Plan: plan && (
+            <Stack>
+              {layer.isPlanOutdated && layer.planCommit && (
+                <Notice colour="amber">
+                  This is an earlier plan, of commit <Commit id={layer.planCommit} />. It is out of date, and will not
+                  be applied as it is.
+                </Notice>
+              )}
+              <PlanTree key={plan.id} run={plan.id} />
+            </Stack>
+          ),
           History: <RunList query={{ repository, layer: id }} />,
           Drift: <Drift layer={layer} />,
           Dependencies: <Dependencies layer={layer} />,

@@ -8,7 +8,6 @@ import type {
   ApiPullRequestDetail,
   ApiPullRequests,
 } from "../../../src/core/scheduling/api-schemas.ts";
-import type { PreviewState } from "../../../src/core/scheduling/preview.ts";
 import { planAgain } from "../actions/sync.tsx";
 import { POLL, usePages } from "../api/queries.ts";
 import { api, inRepository } from "../api/request.ts";
@@ -31,14 +30,11 @@ const STATES = {
   merged: <Tag colour="purple">Merged</Tag>,
   closed: <Tag colour="grey">Closed</Tag>,
 };
-const VERDICTS = { pending: "amber", success: "green", failure: "red" } as const;
-const PREVIEWS: Partial<Record<PreviewState, Colour>> = {
-  planning: "blue",
-  waiting: "amber",
-  planned: "green",
-  failed: "red",
-  blocked: "orange",
-};
+const VERDICTS = { pending: "amber", success: "green", failure: "red", neutral: "grey" } as const;
+const MOVING = ["queued", "planning", "applying"];
+
+const colourOf = ({ state, outcome }: ApiPullRequest): Colour =>
+  outcome && state !== "closed" ? VERDICTS[outcome.state] : "grey";
 
 const titleOf = ({ number, title }: ApiPullRequest): string => `#${number} ${title ?? ""}`.trim();
 
@@ -69,10 +65,10 @@ export function PullRequestsPage(): ReactNode {
           Title: (one) => <To path={consolePaths.pullRequest(one.repository, one.number)}>{titleOf(one)}</To>,
           Repository: hasSeveral && ((one) => one.repository),
           Author: ({ author }) => author,
-          Verdict: ({ verdict }) =>
-            verdict && (
-              <span className="ink" data-colour={VERDICTS[verdict.state]}>
-                {verdict.description}
+          Verdict: (one) =>
+            one.outcome && (
+              <span className="ink" data-colour={colourOf(one)}>
+                {one.outcome.description}
               </span>
             ),
         }}
@@ -88,7 +84,8 @@ export function PullRequestPage({ repository, number }: { repository: string; nu
     "layers",
     {
       all: true,
-      every: (all) => (all.some(({ state }) => state === "queued" || state === "planning") ? POLL.busy : POLL.calm),
+      every: (all) =>
+        all.some(({ state, outcome }) => MOVING.includes(outcome?.afterMerge ?? state)) ? POLL.busy : POLL.calm,
     },
   );
   const { first: about } = layers;
@@ -107,7 +104,12 @@ export function PullRequestPage({ repository, number }: { repository: string; nu
       }
       actions={about && layers.data && !layers.hasMore && <Action pullRequest={{ ...about, layers: layers.data }} />}
     >
-      {about?.verdict && <Notice colour={VERDICTS[about.verdict.state]}>{about.verdict.description}</Notice>}
+      {about?.outcome && (
+        <Notice colour={colourOf(about)}>
+          {about.outcome.description}
+          {about.unplanned && about.state === "open" && <div>{about.unplanned}</div>}
+        </Notice>
+      )}
       {about && <Problems of="this pull request" problems={about.problems} />}
       <PagedRows
         label="Layers"
@@ -115,13 +117,35 @@ export function PullRequestPage({ repository, number }: { repository: string; nu
         columns={{
           Layer: ({ id, runId }) => (runId ? <To path={consolePaths.run(runId)}>{id}</To> : id),
           Change: ({ change }) => change,
-          State: ({ state }) => <Tag colour={PREVIEWS[state] ?? "grey"}>{state}</Tag>,
-          Plan: ({ state, counts, reason }) =>
-            counts && state === "planned" ? <CountTags counts={counts} /> : <Sentences text={reason} />,
+          State: (row) => <Tag colour={VERDICTS[row.outcome?.state ?? "neutral"]}>{labelOf(row)}</Tag>,
+          Plan: ({ counts, outcome }) => (counts ? <CountTags counts={counts} /> : outcome?.plan),
+          [about?.state === "merged" ? "After the merge" : "On merge"]:
+            about?.state !== "closed" && ((row: Row) => <Notes row={row} />),
         }}
-        empty={<Empty title="It affects no layer that you may view" />}
+        empty={<Empty title={about?.unplanned ? "No layer is planned" : "It affects no layer that you may view"} />}
       />
     </Page>
+  );
+}
+
+type Row = ApiPullRequestDetail["layers"][number];
+
+function labelOf({ state, outcome }: Row): string {
+  if (outcome?.afterMerge) return outcome.apply ?? outcome.afterMerge;
+  return state === "planned" && outcome?.state === "failure" ? "failed a check" : state;
+}
+
+function Notes({ row: { outcome } }: { row: Row }): ReactNode {
+  if (!outcome) return null;
+  const { afterMerge, apply, notes, applyRunId } = outcome;
+  return (
+    <Stack gap={4} maw={620}>
+      {!afterMerge && apply}
+      {notes.map((note, at) => (
+        <Sentences key={at} text={note} />
+      ))}
+      {applyRunId && <To path={consolePaths.run(applyRunId)}>The apply's log</To>}
+    </Stack>
   );
 }
 

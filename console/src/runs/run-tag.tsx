@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { ApiRunSummary, RunOutcome } from "../../../src/core/runs/api-schemas.ts";
+import { shownOutcome } from "../../../src/core/runs/shown-outcome.ts";
 import type { Colour } from "../parts/colours.ts";
 import { STATUSES, Tag } from "../parts/status.tsx";
 
@@ -12,7 +13,9 @@ export const OUTCOMES: Readonly<Record<RunOutcome, { label: string; colour: Colo
   abandoned: { label: "Abandoned", colour: "grey" },
 };
 
-export function RunTag({ run: { outcome } }: { run: ApiRunSummary }): ReactNode {
+export function RunTag({ run }: { run: ApiRunSummary }): ReactNode {
+  const outcome = shownOutcome(run);
+  if (outcome === "cancelled") return <Tag colour="grey">Cancelled</Tag>;
   if (outcome) return <Tag colour={OUTCOMES[outcome].colour}>{OUTCOMES[outcome].label}</Tag>;
   return (
     <Tag colour="teal" icon={STATUSES.applying.icon}>

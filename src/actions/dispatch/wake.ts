@@ -4,6 +4,7 @@ import type { Target } from "../../core/events.ts";
 import type { Layer } from "../../core/scheduling/layer.ts";
 import type { Preview } from "../../core/scheduling/preview.ts";
 import { isDue, stirred } from "../../core/scheduling/scheduled.ts";
+import { troubleOf } from "../../core/scheduling/stuck.ts";
 import { layersRead } from "../../core/scheduling/upstream-input.ts";
 import { inParallel } from "../in-parallel.ts";
 import type { Ports } from "../ports.ts";
@@ -31,6 +32,7 @@ export async function wakeAfterLayer({ table, now }: WakePorts, layer: Layer): P
       const isRead = of === source && (layer.wake === "readers" || layer.removed !== undefined);
       const key = { repository, layer: id };
       if (pullRequest !== undefined) {
+        if (troubleOf(layer) && of.layer !== id) await reportAgain(table, repository, pullRequest);
         if (isRead) woken.push(...(await wakePreview(table, { ...key, pullRequest }, now())));
         return;
       }
@@ -79,9 +81,7 @@ async function wakeStateUsers(
 /** Makes due the previews of the same pull request that read this one, and returns them. The report is due too. */
 export async function wakeAfterPreview({ table, now }: WakePorts, preview: Preview): Promise<Target[]> {
   const { repository, pullRequest, definition } = preview;
-  await table.pullRequests.update({ repository, number: pullRequest }, (held) =>
-    held?.reported?.final ? { ...held, reported: { ...held.reported, final: false } } : undefined,
-  );
+  await reportAgain(table, repository, pullRequest);
   const watchers = await table.watchers.list({
     of: definition.id,
     repository,
@@ -90,6 +90,13 @@ export async function wakeAfterPreview({ table, now }: WakePorts, preview: Previ
   const readers = watchers.filter(({ layer }) => layer !== definition.id);
   const woken = await inParallel(readers, ({ layer }) => wakePreview(table, { repository, layer, pullRequest }, now()));
   return woken.flat();
+}
+
+/** Until a report is final, each tick asks for it. */
+async function reportAgain(table: Table, repository: string, number: number): Promise<void> {
+  await table.pullRequests.update({ repository, number }, (held) =>
+    held?.reported?.final ? { ...held, reported: { ...held.reported, final: false } } : undefined,
+  );
 }
 
 export async function wakePreview(table: Table, key: Target & { pullRequest: number }, now: number): Promise<Target[]> {

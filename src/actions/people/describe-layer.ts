@@ -22,6 +22,7 @@ import { readWorld } from "../dispatch/read-world.ts";
 import { noSuchLayer } from "../refusal.ts";
 import { readSummary } from "../runs/read-summary.ts";
 import { knownRepository, type PeoplePorts } from "./permit.ts";
+import { seesAll } from "./visible-pull-request.ts";
 import { mayView } from "./visible.ts";
 import { ownRun } from "../../core/scheduling/scheduled.ts";
 
@@ -39,7 +40,8 @@ export async function describeLayer(
   if (!layer || !mayView(actor, layer)) throw noSuchLayer(name, id);
   const { definition, lock, removed } = layer;
   const now = ports.now();
-  const [neighbours, approval, [contract]] = await Promise.all([
+  const [branch, neighbours, approval, [contract]] = await Promise.all([
+    ports.table.branches.get(name),
     neighboursOf(ports, actor, layer),
     approvalOf(ports, repository, layer),
     contractsOf(ports, actor, [layer]),
@@ -50,6 +52,9 @@ export async function describeLayer(
     ...summary,
     ...neighbours,
     ...approval,
+    ...(summary.plan && aboutPlan(layer)),
+    failedRunId: failedRunOf(layer),
+    syncError: branch?.error && (seesAll(actor, name) ? branch.error : "The last sync failed."),
     name: definition.name,
     environment: environmentOf(definition),
     needsPerson: needsPerson(layer, now),
@@ -69,6 +74,23 @@ export async function describeLayer(
     codeUrl: codeUrl(repository, (removed && layer.synced?.commit) ?? layer.commit, definition.path),
     commitUrl: commitUrl(repository, layer.commit),
   };
+}
+
+function aboutPlan(layer: Layer): Pick<ApiLayerDetail, "approvedBy" | "planCommit" | "isPlanOutdated"> {
+  const { removed, approval, assessment, plan, codeHash, planFailure } = layer;
+  if (removed) return { approvedBy: removed.destruction?.approval?.by, planCommit: removed.destruction?.plan?.commit };
+  const isOutdated = plan?.codeHash !== codeHash || planFailure !== undefined;
+  const isApproved = !isOutdated && (approval?.plan.runId === plan?.runId || assessment?.approved);
+  return {
+    approvedBy: isApproved ? approval?.by : undefined,
+    planCommit: plan?.commit,
+    isPlanOutdated: isOutdated || undefined,
+  };
+}
+
+function failedRunOf({ reasonCode, applyFailure, failedAfterApply, lastApply, plan }: Layer): string | undefined {
+  if (reasonCode === "apply-failed") return applyFailure?.runId;
+  return reasonCode === "check-failed" && failedAfterApply && !plan?.needsApply ? lastApply : undefined;
 }
 
 async function neighboursOf(

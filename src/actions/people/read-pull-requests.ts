@@ -1,22 +1,28 @@
 import type { PreviewKey } from "../../adapters/table/table.ts";
-import { type Actor, authorise } from "../../core/access/authorise.ts";
+import type { Actor } from "../../core/access/authorise.ts";
 import type { ApiLayer } from "../../core/api-schemas.ts";
 import type { Repository } from "../../core/config/deployment.ts";
 import { clip } from "../../core/reports/clip.ts";
 import { pullRequestUrl } from "../../core/reports/host-urls.ts";
+import { outcomeOf } from "../../core/reports/outcome.ts";
+import type { PullRequestView } from "../../core/reports/pull-request-view.ts";
+import { commitStatus } from "../../core/reports/status.ts";
+import { apiPreviewOutcome } from "../../core/scheduling/api-preview.ts";
 import { apiWaitingPlan } from "../../core/scheduling/api-layer.ts";
 import type { ApiPullRequest, ApiPullRequestDetail, ApiPullRequests } from "../../core/scheduling/api-schemas.ts";
-import { isShown, shownState } from "../../core/scheduling/preview-view.ts";
+import { shownState } from "../../core/scheduling/preview-view.ts";
 import type { Preview, PullRequest, Unplanned } from "../../core/scheduling/preview.ts";
 import { isBusy } from "../../core/scheduling/scheduled.ts";
+import { type ReportItem, roundOf } from "../../core/scheduling/standing.ts";
 import { inParallel } from "../in-parallel.ts";
 import type { Ports } from "../ports.ts";
 import { Refusal } from "../refusal.ts";
 import { type ListQuery, pageAcross } from "./paging.ts";
 import { knownRepository } from "./permit.ts";
+import { mayViewFile, seesAll, viewOf, visiblePreviews } from "./visible-pull-request.ts";
 import { mayView } from "./visible.ts";
 
-type ReadPorts = Ports<"deployment" | "table" | "now">;
+type ReadPorts = Ports<"deployment" | "table" | "bucket" | "now">;
 
 const PAGE_SIZE = 100;
 const LAYER_PAGE_SIZE = 500;
@@ -40,8 +46,22 @@ export async function listPullRequests(
       const found = (await table.pullRequests.getMany(keys)).filter((one) => state === "all" || one.state === state);
       const shown = await inParallel(
         found.toSorted((a, b) => b.number - a.number),
-        async (one): Promise<[string, ApiPullRequest][]> =>
-          (await mayKnowOf(ports, actor, one)) ? [[String(one.number), apiPullRequest(actor, repository, one)]] : [],
+        async (one): Promise<[string, ApiPullRequest][]> => {
+          const kept = one.reported?.outcome;
+          if (seesAll(actor, repository.name) && kept?.round === roundOf(one)) {
+            const { state: keptState, description } = kept;
+            return [
+              [
+                String(one.number),
+                apiPullRequest(repository, one, toldVerdict(one), { state: keptState, description }),
+              ],
+            ];
+          }
+          const previews = await visiblePreviews(ports, actor, one);
+          if (!previews) return [];
+          const { view } = await viewOf(ports, repository, one, previews);
+          return [[String(one.number), fromView(actor, repository, one, view)]];
+        },
       );
       return { items: shown.flat(), next: left.length > limit ? String(left[limit - 1]) : undefined };
     },
@@ -56,31 +76,36 @@ export async function describePullRequest(
 ): Promise<ApiPullRequestDetail> {
   const repository = knownRepository(ports, name);
   const pullRequest = await ports.table.pullRequests.get({ repository: name, number });
-  if (!pullRequest || !(await mayKnowOf(ports, actor, pullRequest)))
-    throw new Refusal("not-found", `Tostada has not seen a pull request ${number} in ${name}.`);
+  const previews = pullRequest && (await visiblePreviews(ports, actor, pullRequest));
+  if (!previews) throw new Refusal("not-found", `Tostada has not seen a pull request ${number} in ${name}.`);
+  const { view, items } = await viewOf(ports, repository, pullRequest, previews);
+  const views = new Map(view.layers.map((layer) => [layer.id, layer]));
+  const placeOf = ({ preview }: ReportItem): string => `layer#${preview.definition.id}`;
   const query = { repository: name, cursor };
   const { items: layers, next } = await pageAcross(ports, actor, query, {
     size: LAYER_PAGE_SIZE,
     places: /^layer#./s,
-    async read(_, from) {
-      const page = await ports.table.previews.page({ repository: name, pullRequest: number, layer: "" }, from);
-      const shown = page.items.filter((preview) => isShown(preview, pullRequest) && mayView(actor, preview));
-      const plans = await waitingPlans(ports, actor, pullRequest, shown);
+    async read(_, { after = "", limit }) {
+      const left = items.filter((item) => Buffer.compare(Buffer.from(placeOf(item)), Buffer.from(after)) > 0);
+      const page = left.slice(0, limit);
+      const last = page.at(-1);
       return {
-        items: shown.map((one) => [
-          `layer#${one.definition.id}`,
-          { ...apiPreview(one, pullRequest, ports.now()), waiting: plans.get(one.definition.id) },
-        ]),
-        next: page.next,
+        items: page.map((item) => {
+          const shown = views.get(item.preview.definition.id);
+          const more = { outcome: shown && apiPreviewOutcome(shown, view), waiting: waitingPlanOf(item, pullRequest) };
+          return [placeOf(item), { ...apiPreview(item.preview, pullRequest, ports.now()), ...more }];
+        }),
+        next: last && left.length > limit ? placeOf(last) : undefined,
       };
     },
   });
-  const { problems, refusal } = seesAll(actor, name) ? pullRequest : { problems: [], refusal: undefined };
-  const unplanned = refusal && whyUnplanned(refusal);
-  return { ...apiPullRequest(actor, repository, pullRequest), unplanned, problems, layers, next };
+  const { refusal } = pullRequest;
+  const problems = pullRequest.problems.filter(({ file }) => seesAll(actor, name) || mayViewFile(actor, name, file));
+  const unplanned = refusal && whyUnplanned(actor, name, refusal);
+  return { ...fromView(actor, repository, pullRequest, view), unplanned, problems, layers, next };
 }
 
-export async function findPreviewRun({ table }: ReadPorts, actor: Actor, key: PreviewKey): Promise<string> {
+export async function findPreviewRun({ table }: Ports<"table">, actor: Actor, key: PreviewKey): Promise<string> {
   const preview = await table.previews.get(key);
   const runId = preview?.activeRun?.id ?? preview?.result?.runId;
   if (!preview || !runId || !mayView(actor, preview))
@@ -88,52 +113,38 @@ export async function findPreviewRun({ table }: ReadPorts, actor: Actor, key: Pr
   return runId;
 }
 
-/** By layer, the plans that approving the pull request would approve. */
-async function waitingPlans(
-  { table }: ReadPorts,
+/** The plan that approving the pull request would approve. */
+function waitingPlanOf({ layer }: ReportItem, { number, state }: PullRequest): ApiLayer["plan"] {
+  const isOwed = state === "merged" && layer?.reviews.some(({ pullRequest }) => pullRequest === number);
+  return layer && isOwed && !layer.removed ? apiWaitingPlan(layer) : undefined;
+}
+
+type Verdict = ApiPullRequest["verdict"];
+
+const toldVerdict = ({ reported, head }: PullRequest): Verdict =>
+  reported?.statuses?.[head] === undefined ? undefined : reported.verdict;
+
+/** The host's status counts all layers, so someone who may view only some gets that of their own. */
+function fromView(
   actor: Actor,
-  { repository, number, state }: PullRequest,
-  previews: readonly Preview[],
-): Promise<Map<string, ApiLayer["plan"]>> {
-  if (state !== "merged") return new Map();
-  const layers = await table.layers.getMany(previews.map(({ definition }) => ({ repository, layer: definition.id })));
-  return new Map(
-    layers
-      .filter((one) => !one.removed && mayView(actor, one))
-      .filter(({ reviews }) => reviews.some(({ pullRequest }) => pullRequest === number))
-      .map((one) => [one.definition.id, apiWaitingPlan(one)]),
-  );
+  repository: Repository,
+  pullRequest: PullRequest,
+  view: PullRequestView,
+): ApiPullRequest {
+  const { state, description } = outcomeOf(view);
+  const verdict = seesAll(actor, repository.name) ? toldVerdict(pullRequest) : commitStatus(view);
+  return apiPullRequest(repository, pullRequest, verdict, { state, description });
 }
 
-const seesAll = (actor: Actor, repository: string): boolean => authorise(actor, "view", { repository });
-
-/** Someone who may view only some layers sees the pull requests that touch one of those. */
-async function mayKnowOf({ table }: ReadPorts, actor: Actor, pullRequest: PullRequest): Promise<boolean> {
-  const { repository, number } = pullRequest;
-  if (seesAll(actor, repository)) return true;
-  let after: string | undefined;
-  do {
-    const page = await table.previews.page({ repository, pullRequest: number, layer: "" }, { after });
-    if (page.items.some((preview) => isShown(preview, pullRequest) && mayView(actor, preview))) return true;
-    after = page.next;
-  } while (after !== undefined);
-  return false;
-}
-
-function apiPullRequest(actor: Actor, repository: Repository, pullRequest: PullRequest): ApiPullRequest {
-  const { number, title, author, state, head, reported } = pullRequest;
-  // The verdict counts all the layers.
-  const isTold = reported?.statuses?.[head] !== undefined && seesAll(actor, repository.name);
-  return {
-    repository: repository.name,
-    number,
-    title,
-    author,
-    url: pullRequestUrl(repository, number),
-    state,
-    head,
-    verdict: isTold ? reported.verdict : undefined,
-  };
+function apiPullRequest(
+  repository: Repository,
+  pullRequest: PullRequest,
+  verdict: Verdict,
+  outcome: Verdict,
+): ApiPullRequest {
+  const { number, title, author, state, head } = pullRequest;
+  const url = pullRequestUrl(repository, number);
+  return { repository: repository.name, number, title, author, url, state, head, verdict, outcome };
 }
 
 function apiPreview(preview: Preview, pullRequest: PullRequest, now: number): ApiPullRequestDetail["layers"][number] {
@@ -151,9 +162,11 @@ function apiPreview(preview: Preview, pullRequest: PullRequest, now: number): Ap
   };
 }
 
-function whyUnplanned(refusal: Unplanned): string {
-  if (refusal.kind === "conflict") return `It conflicts with its base in ${refusal.paths.join(", ")}.`;
-  return refusal.kind === "fork"
-    ? "The deployment lets no pull request from a fork be planned."
-    : `It could not be read: ${refusal.message}`;
+function whyUnplanned(actor: Actor, repository: string, refusal: Unplanned): string {
+  const isWhole = seesAll(actor, repository);
+  if (refusal.kind === "fork") return "The deployment lets no pull request from a fork be planned.";
+  if (refusal.kind === "error") return isWhole ? `It could not be read: ${refusal.message}` : "It could not be read.";
+  const paths = refusal.paths.filter((path) => isWhole || mayViewFile(actor, repository, path));
+  const hidden = paths.length < refusal.paths.length ? ["files that you may not view"] : [];
+  return `It conflicts with its base in ${[...paths, ...hidden].join(", ")}.`;
 }

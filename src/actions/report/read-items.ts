@@ -2,7 +2,8 @@ import type { Table } from "../../adapters/table/table.ts";
 import { MOST_LIVE } from "../../core/reports/pace.ts";
 import { isApplyUnderWay } from "../../core/scheduling/apply-view.ts";
 import { isBeingPlanned, isShown } from "../../core/scheduling/preview-view.ts";
-import type { PullRequest } from "../../core/scheduling/preview.ts";
+import { refOf } from "../../core/scheduling/layer-name.ts";
+import type { Preview, PullRequest } from "../../core/scheduling/preview.ts";
 import { type ReportItem, roundOf } from "../../core/scheduling/standing.ts";
 import type { Ports } from "../ports.ts";
 
@@ -32,8 +33,14 @@ export async function readItems(table: Table, pullRequest: PullRequest): Promise
     const isSyncing = !pullRequest.stamp || !now?.stamp || all.some((preview) => preview.sequence > sequence);
     if (isSyncing || now.sequence !== sequence) return undefined;
   }
-  const previews = all.filter((preview) => isShown(preview, pullRequest));
-  const layers = await table.layers.getMany(previews.map(({ definition }) => ({ repository, layer: definition.id })));
+  return withLayers(
+    table,
+    all.filter((preview) => isShown(preview, pullRequest)),
+  );
+}
+
+export async function withLayers(table: Table, previews: readonly Preview[]): Promise<ReportItem[]> {
+  const layers = await table.layers.getMany(previews.map(refOf));
   const byId = new Map(layers.map((layer) => [layer.definition.id, layer]));
   return previews.map((preview) => ({ preview, layer: byId.get(preview.definition.id) }));
 }

@@ -20,6 +20,8 @@ import type { Ports } from "../ports.ts";
 import { readPlanFindings } from "../runs/read-findings.ts";
 import { readSummary } from "../runs/read-summary.ts";
 import { readOverlaps } from "./read-overlaps.ts";
+import { withOwnChanges } from "./merge-outcomes.ts";
+import { stuckUpstreams } from "./stuck-upstreams.ts";
 
 /** No comment has room for the text of more plans than this. */
 const MOST_TEXTS = 100;
@@ -29,16 +31,20 @@ type Planned = PlanFacts & { readonly runId: string };
 const destroys = (plan: PlanFacts | undefined): number => (plan?.counts.delete ?? 0) + (plan?.counts.replace ?? 0);
 
 export async function readView(
-  { table, bucket, consoleUrl }: Ports<"table" | "bucket" | "consoleUrl">,
+  { deployment, table, bucket, consoleUrl }: Ports<"deployment" | "table" | "bucket" | "consoleUrl">,
   repository: Repository,
   pullRequest: PullRequest,
   items: readonly ReportItem[],
+  /** Only the comment shows the plans' texts and the other pull requests. */
+  { isForComment } = { isForComment: true },
 ): Promise<PullRequestView> {
   const { number, head, base, state, refusal, problems } = pullRequest;
   const previews = items.map(({ preview }) => preview);
   const waiting = state === "merged" ? items.flatMap(({ layer }) => planToApprove(layer, number) ?? []) : [];
   const reviewed = previews.flatMap(({ result }) => (result?.plan ? { ...result.plan, runId: result.runId } : []));
-  const [waitingTexts, texts] = [await readTexts(bucket, waiting), await readTexts(bucket, reviewed)];
+  const waitingTexts = await readTexts(bucket, isForComment ? waiting : []);
+  const texts = await readTexts(bucket, isForComment ? reviewed : []);
+  const stuckAbove = stuckUpstreams({ deployment, table }, pullRequest, previews);
   const sharingState = stateSharing(table, previews);
 
   const layers = await inParallel(items, async (item) => {
@@ -46,6 +52,9 @@ export async function readView(
     const { definition, result } = preview;
     const settings = settingsFor(repository, definition);
     const plan = state === "open" ? result?.plan : undefined;
+    const applying =
+      state === "merged" ? applyView(item, settings, waitingTexts.get(layer?.plan?.runId ?? "")) : undefined;
+    const afterMerge = await withOwnChanges(bucket, item, applying);
     return previewView(preview, {
       settings,
       place: placeOf(repository.promotion, definition),
@@ -56,8 +65,8 @@ export async function readView(
       earlier: state === "open" ? await readEarlier(bucket, item) : [],
       text: result && texts.get(result.runId),
       failedChecks: result && (await failedChecksOf(bucket, result)),
-      afterMerge:
-        state === "merged" ? applyView(item, settings, waitingTexts.get(layer?.plan?.runId ?? "")) : undefined,
+      afterMerge,
+      heldBy: settings.apply === "never" ? undefined : await stuckAbove(preview, afterMerge),
     });
   });
   return {
@@ -73,7 +82,7 @@ export async function readView(
     refusal,
     problems,
     layers: layers.filter((view) => view !== undefined),
-    overlaps: state === "open" ? await readOverlaps(table, previews) : [],
+    overlaps: state === "open" && isForComment ? await readOverlaps(table, previews) : [],
   };
 }
 

@@ -5,6 +5,7 @@ import { digest } from "../../core/digest.ts";
 import type { PullRequestChanged } from "../../core/events.ts";
 import { commentMarker, renderComment } from "../../core/reports/comment.ts";
 import { pageInConsole } from "../../core/reports/links.ts";
+import { outcomeOf } from "../../core/reports/outcome.ts";
 import { MOST_LIVE, pace } from "../../core/reports/pace.ts";
 import type { PullRequestView } from "../../core/reports/pull-request-view.ts";
 import { commitStatus } from "../../core/reports/status.ts";
@@ -15,6 +16,7 @@ import { pullRequestChanged } from "../events.ts";
 import type { Ports } from "../ports.ts";
 import { canWait, readItems } from "./read-items.ts";
 import { readView } from "./read-view.ts";
+import { keepOutcomes } from "./merge-outcomes.ts";
 
 type ReportPorts = Ports<"deployment" | "consoleUrl" | "table" | "bucket" | "bus" | "connect" | "now">;
 
@@ -39,6 +41,7 @@ export async function reportPullRequest(
   let waitsOnOthers = false;
   if (isDue || lacksStatus) {
     const view = await readView(ports, repository, pullRequest, items);
+    await keepOutcomes(table, view, items);
     waitsOnOthers = isBlockedFromOutside(view, items);
     const { host } = await ports.connect(repository);
     // A status passes only once the plans can be read, and stops passing even if the comment cannot be written.
@@ -50,7 +53,8 @@ export async function reportPullRequest(
     const [before, overlaps] = [memory.held.overlaps ?? [], view.overlaps.map((other) => other.number)];
     const others = [...before, ...overlaps].filter((other) => before.includes(other) !== overlaps.includes(other));
     await bus.publish(...others.map((other) => pullRequestChanged(name, other)));
-    memory.note({ overlaps });
+    const { state, description } = outcomeOf(view);
+    memory.note({ overlaps, outcome: { state, description, round: standing.round } });
   }
   const { isBusy, isOver, witness, layers } = standing;
   await memory.store({
@@ -62,10 +66,12 @@ export async function reportPullRequest(
   });
 }
 
-/** A good plan is blocked while another layer has its state. No event tells when that ends, so each tick looks. */
+/** Another layer has a good plan's state, or holds its apply. No event tells when that ends, so each tick looks. */
 function isBlockedFromOutside({ state, layers }: PullRequestView, items: readonly ReportItem[]): boolean {
   const planned = new Set(items.flatMap(({ preview }) => (preview.state === "planned" ? preview.definition.id : [])));
-  return state === "open" && layers.some((layer) => layer.state === "blocked" && planned.has(layer.id));
+  return (
+    state === "open" && layers.some((layer) => layer.heldBy || (layer.state === "blocked" && planned.has(layer.id)))
+  );
 }
 
 function logReported({ repository, number, state }: PullRequest, items: readonly ReportItem[]): void {

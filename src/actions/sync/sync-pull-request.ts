@@ -19,6 +19,8 @@ import { saveBranch } from "./publish-commit.ts";
 import { type FoundLayer, moveFinder, readLayers, readPublished } from "./read-layers.ts";
 import { storeSnapshot } from "./snapshot.ts";
 import { type WantedPreview, writePreviews } from "./write-previews.ts";
+import { providerChanges } from "./provider-changes.ts";
+import { inParallel } from "../in-parallel.ts";
 
 const MOST_LISTED = 50;
 const MOST_TITLE = 256;
@@ -157,7 +159,14 @@ async function read(
     ),
   ]);
   const unchanged = (layer: FoundLayer): WantedPreview["change"] => (affected.has(layer) ? "upstream" : "requested");
+  const providers = new Map(
+    await inParallel(
+      recoded,
+      async (layer) => [layer, await providerChanges(layer.definition, merge.baseTree, merge.merged)] as const,
+    ),
+  );
   const previews = shown.map((layer): WantedPreview => ({
+    ...(providers.get(layer) && { providers: providers.get(layer) }),
     definition: layer.definition,
     change: old(layer) === undefined ? "added" : old(layer) === layer.codeHash ? unchanged(layer) : "changed",
     before: old(layer),

@@ -11,6 +11,7 @@ import { followEnded } from "./follow-ended.ts";
 import { saveBranch } from "./publish-commit.ts";
 import { syncBranch } from "./sync-branch.ts";
 import { isUpToDate, syncPullRequest } from "./sync-pull-request.ts";
+import { branchIsMissing, MissingBranchError } from "./tell-of-failure.ts";
 
 /**
  * Looks at the repository as it is now, whatever the signal was sent for. A failure is stored for people to see and
@@ -26,7 +27,10 @@ export async function handleSignal(ports: SyncPorts, signal: Signal): Promise<vo
   } catch (error) {
     logger.error("Sync failed", { ...signal, error: shortMessage(error) });
     const branch = (await ports.table.branches.get(repository.name)) ?? newBranch(repository.name);
-    await saveBranch(ports, { ...branch, error: shortMessage(error) });
+    const why = shortMessage(error);
+    if (error instanceof MissingBranchError && branch.error !== why)
+      await ports.bus.publish(branchIsMissing(branch, why));
+    await saveBranch(ports, { ...branch, error: why });
   }
   const { requestedAt } = signal;
   if (requestedAt === undefined) return;

@@ -10,7 +10,7 @@ import { watch } from "./watch.ts";
 
 export type WantedPreview = Pick<
   Preview,
-  "definition" | "change" | "before" | "after" | "movedFrom" | "heldBy" | "unasked"
+  "definition" | "change" | "before" | "after" | "movedFrom" | "heldBy" | "unasked" | "providers"
 >;
 
 /** A closed pull request's items are kept for 90 days. */
@@ -52,6 +52,7 @@ export async function writePreviews(
         ...kept,
         heldBy: undefined,
         unasked: undefined,
+        providers: undefined,
         ...want,
         ...key,
         ...asked,

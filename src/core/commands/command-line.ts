@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import { FOREIGN_COMMANDS } from "./foreign-commands.ts";
 
 export const VERBS = ["plan", "approve", "cancel", "help"] as const;
 export type Verb = (typeof VERBS)[number];
@@ -9,6 +10,8 @@ export interface CommandLine {
   /** Undefined when the name or the verb is misspelt. */
   readonly verb: Verb | undefined;
   readonly nearest: Verb;
+  /** A command that is given in a terminal, or that only other tools have. */
+  readonly foreign?: string;
   readonly rest: string;
   /** Whether a later line of the comment is a command too. */
   readonly hasAnother: boolean;
@@ -20,7 +23,6 @@ const NAME = "tostada";
 
 /** What other tools call it. */
 const ALIASES = new Map<string, Verb>([
-  ["apply", "approve"],
   ["replan", "plan"],
   ["abort", "cancel"],
   ["stop", "cancel"],
@@ -67,6 +69,8 @@ function readLine(line: string): Omit<CommandLine, "hasAnother" | "runsOn"> | un
 
   const verb = VERBS.find((one) => one === word);
   if (name === NAME && verb) return { text, verb, nearest: verb, rest };
+  if (name === NAME && FOREIGN_COMMANDS.has(word))
+    return { text, verb: undefined, nearest: "help", foreign: word, rest };
   const nearest = name === NAME ? meantBy(word) : /^[/@]?[a-z]+$/.test(name) && isTypo(name, NAME) ? verb : undefined;
   return nearest && { text, verb: undefined, nearest, rest };
 }

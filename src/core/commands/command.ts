@@ -2,6 +2,7 @@ import { closest } from "fastest-levenshtein";
 import { code } from "../reports/markdown.ts";
 import { Hold } from "../scheduling/layer.ts";
 import { type CommandLine, findCommandLine, type Verb } from "./command-line.ts";
+import { FOREIGN_COMMANDS } from "./foreign-commands.ts";
 
 export interface Override {
   readonly holds: Hold[];
@@ -46,8 +47,9 @@ export function readCommand(body: string): Command | undefined {
   }
 }
 
-function meaningOf({ text, verb, nearest, rest, hasAnother, runsOn }: CommandLine): Meaning {
+function meaningOf({ text, verb, nearest, foreign, rest, hasAnother, runsOn }: CommandLine): Meaning {
   if (text.length > MOST.line) throw new Mistake(`A command can have ${MOST.line} characters at most.`);
+  if (foreign) throw new Mistake(FOREIGN_COMMANDS.get(foreign));
   if (!verb) throw new Mistake(`Did you mean ${code(`tostada ${nearest} ${rest}`)}? Write it in a new comment.`);
   if (hasAnother) throw new Mistake("Write one command in each comment. One command can name several layers.");
   // Were the next line a layer's name, leaving it out would approve every layer.

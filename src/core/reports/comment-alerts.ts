@@ -2,6 +2,7 @@ import { describeRequirement } from "../access/requirements.ts";
 import { grouped } from "../group-by.ts";
 import type { EarlierChange } from "../plans/earlier-changes.ts";
 import { APPLY_HOOKS } from "../plans/plan.ts";
+import { describeHold } from "./layer-notes.ts";
 import { linkToPullRequest } from "./links.ts";
 import { listOf } from "./list-of.ts";
 import { alert, code, paragraphs, prose, proseWithCode } from "./markdown.ts";
@@ -29,7 +30,7 @@ export function alertsBeforeMerge(layers: readonly PreviewView[]): string {
   const affected = layers.filter(({ change }) => change !== "requested");
   return paragraphs(
     alert("CAUTION", folded(affected, cautions)),
-    alert("WARNING", folded(affected, warnings)),
+    alert("WARNING", [...folded(affected, held), ...folded(affected, warnings)]),
     alert("IMPORTANT", folded(layers, notPlanned)),
   );
 }
@@ -37,7 +38,12 @@ export function alertsBeforeMerge(layers: readonly PreviewView[]): string {
 /** What else bears on the merge. It goes under the table. */
 export function notesBeforeMerge(view: PullRequestView, layers: readonly PreviewView[]): string {
   const affected = layers.filter(({ change }) => change !== "requested");
-  return alert("NOTE", [...folded(affected, requirements), ...folded(affected, earlier), ...overlaps(view)]);
+  return alert("NOTE", [
+    ...folded(affected, providers),
+    ...folded(affected, requirements),
+    ...folded(affected, earlier),
+    ...overlaps(view),
+  ]);
 }
 
 function cautions(layer: PreviewView): Remark[] {
@@ -74,6 +80,14 @@ function warnings(layer: PreviewView): Remark[] {
     ...(resources.length < layer.changedProvisioners.length ? [hooks] : []),
     ...layer.warnings.map((warning) => (who: string) => `${who}: ${prose(warning)}`),
   ];
+}
+
+function held({ heldBy }: PreviewView): Remark[] {
+  return heldBy ? [(who) => `${who}: ${describeHold(heldBy, code)}`] : [];
+}
+
+function providers({ providers: changes = [] }: PreviewView): Remark[] {
+  return changes.length > 0 ? [(who, s) => `${who} change${s} providers: ${names(changes)}.`] : [];
 }
 
 function notPlanned(layer: PreviewView): Remark[] {

@@ -1,33 +1,13 @@
 import { grouped } from "../group-by.ts";
 import { folded, type Remark } from "./comment-alerts.ts";
-import { linkToConsole } from "./links.ts";
+import { describeFate, describeHold } from "./layer-notes.ts";
+import { linkToConsole, linkToPullRequest } from "./links.ts";
 import { listOf } from "./list-of.ts";
 import { alert, code, command, paragraphs, proseWithCode } from "./markdown.ts";
-import { plural } from "./plural.ts";
-import type { ApplyView, PreviewView, PullRequestView } from "./pull-request-view.ts";
+import type { PreviewView, PullRequestView } from "./pull-request-view.ts";
+import { hasFailed } from "./outcome.ts";
 
 const MOST_COMMANDS = 5;
-
-/** The comment's first line after the merge. */
-export function mergedHeadline(layers: readonly PreviewView[]): string {
-  const count = (...states: ApplyView["state"][]): number =>
-    layers.filter(({ afterMerge }) => afterMerge && states.includes(afterMerge.state)).length;
-  const [failed, blocked, approval, waiting] = [count("failed"), count("blocked"), count("approval"), count("waiting")];
-  const busy = count("queued", "planning", "applying");
-  const tallies = [
-    [failed, "failed"],
-    [blocked, "blocked"],
-    [approval, "waiting for approval"],
-    [count("applied"), "applied"],
-    [waiting, "waiting"],
-    [busy, "under way"],
-  ] as const;
-  const parts = tallies
-    .filter(([number]) => number > 0)
-    .map(([number, what], at) => `${at === 0 ? plural(number, "layer") : number} ${what}`);
-  const icon = failed + blocked > 0 ? "❌" : approval > 0 ? "✋" : busy + waiting > 0 ? "⏳" : "✅";
-  return `${icon} Merged: ${parts.join(", ") || "nothing to apply"}`;
-}
 
 export function alertsAfterMerge(view: PullRequestView, layers: readonly PreviewView[]): string {
   return paragraphs(
@@ -35,8 +15,12 @@ export function alertsAfterMerge(view: PullRequestView, layers: readonly Preview
       "CAUTION",
       folded(layers, (layer) => troubles(view, layer)),
     ),
+    alert("WARNING", folded(layers, warnings)),
     alert("IMPORTANT", approvals(layers)),
-    alert("NOTE", folded(layers, waits)),
+    alert(
+      "NOTE",
+      folded(layers, (layer) => [...waits(layer), ...(hasFailed(layer) ? [] : fate(view, layer))]),
+    ),
   );
 }
 
@@ -51,9 +35,25 @@ function troubles(view: PullRequestView, layer: PreviewView): Remark[] {
     const log = linkToConsole(view, "Its log", { runId: layer.afterMerge.runId });
     return [(who) => `${who} is applied, but **a check after that failed**. ${log} shows why.`];
   }
+  const failed = hasFailed(layer) ? fate(view, layer) : [];
+  if (failed.length > 0) return failed;
   if (layer.afterMerge?.state === "failed") return [(who) => `${who} **failed**. The error is below.`];
   if (layer.afterMerge?.state !== "blocked") return [];
   return [(who, s) => `${who} ${s ? "is" : "are"} **blocked**. The reason is below.`];
+}
+
+function fate(view: PullRequestView, { afterMerge }: PreviewView): Remark[] {
+  const sentences = describeFate(afterMerge, (number) => linkToPullRequest(view, number));
+  return sentences === undefined ? [] : [(who) => `${who}: ${sentences}`];
+}
+
+function warnings({ heldBy, afterMerge }: PreviewView): Remark[] {
+  const undone = afterMerge?.state === "applied" ? (afterMerge.undoneDrift ?? []) : [];
+  const drift: Remark = (who) => `${who} also **undid changes made outside the code**: ${listOf(undone.map(code))}.`;
+  return [
+    ...(undone.length > 0 ? [drift] : []),
+    ...(heldBy ? [(who: string) => `${who}: ${describeHold(heldBy, code)}`] : []),
+  ];
 }
 
 function approvals(layers: readonly PreviewView[]): string[] {

@@ -56,6 +56,10 @@ function variantsOf(kind: Group<Item>): Group<Item>[] {
 }
 
 function sinceMerge({ id, afterMerge }: PreviewView): Item[] {
+  if (afterMerge && "failure" in afterMerge && afterMerge.failure) {
+    const { message, runId } = afterMerge.failure;
+    return [{ id, icon: "❌", label: "the apply that failed", reason: message, runId }];
+  }
   if (!afterMerge || !("reason" in afterMerge)) return [];
   const { state, reason, approval } = afterMerge;
   const waiting = (plan: PlanView): Item => ({

@@ -1,17 +1,17 @@
 import { alertsBeforeMerge, notesBeforeMerge } from "./comment-alerts.ts";
-import { alertsAfterMerge, mergedHeadline } from "./comment-applies.ts";
+import { alertsAfterMerge } from "./comment-applies.ts";
 import { checksText } from "./comment-checks.ts";
 import { layerDetails } from "./comment-details.ts";
 import { foldsOf } from "./comment-folds.ts";
 import { layerOverview } from "./comment-table.ts";
-import { LAST_RISKY_RANK, summarise } from "./layer-summary.ts";
+import { summarise } from "./layer-summary.ts";
 import { linkToConsole } from "./links.ts";
 import { listOf } from "./list-of.ts";
 import { bulleted, code, codeBlock, command, MAX_LIST_LENGTH, paragraphs, plainLines, prose } from "./markdown.ts";
+import { outcomeOf } from "./outcome.ts";
 import { MOST_LIVE, STEPS } from "./pace.ts";
 import { plural } from "./plural.ts";
 import type { PreviewView, PullRequestView } from "./pull-request-view.ts";
-import { verdict } from "./status.ts";
 
 /** GitHub's limit. */
 const MAX_COMMENT_LENGTH = 65_536;
@@ -19,7 +19,6 @@ const MAX_COMMENT_LENGTH = 65_536;
 const ROOM_FOR_DETAILS = 4000;
 const MOST_CONFLICTS = 10;
 const BY_NAME = new Intl.Collator("en", { numeric: true });
-const ICONS = { success: "✅", pending: "⏳", failure: "❌" };
 
 /** Names the repository, so that two entries of a deployment for one pull request each keep their own comment. */
 export function commentMarker(repository: string): string {
@@ -47,14 +46,10 @@ export function renderComment(view: PullRequestView): string {
 }
 
 function headline(view: PullRequestView): string {
-  if (view.state === "merged") return mergedHeadline(view.layers);
-  if (view.state === "closed") return "Closed: nothing was applied";
-  const { state, description } = verdict(view);
-  const affected = view.layers.filter(({ change }) => change !== "requested");
-  const isRisky = affected.some((layer) => summarise(layer).rank <= LAST_RISKY_RANK || layer.failedChecks);
-  const requested = view.layers.length - affected.length;
+  const { icon, description } = outcomeOf(view);
+  const requested = view.state === "open" ? view.layers.filter(({ change }) => change === "requested").length : 0;
   const besides = requested > 0 ? `; ${plural(requested, "layer")} shown on request` : "";
-  return `${state === "success" && isRisky ? "⚠️" : ICONS[state]} ${description}${besides}`;
+  return `${icon} ${description}${besides}`.trim();
 }
 
 function findings(view: PullRequestView, layers: readonly PreviewView[]): string[] {

@@ -36,6 +36,7 @@ const AFTER_MERGE: Readonly<Record<ApplyView["state"], readonly [rank: number, t
   applying: [4, "⏳ Applying"],
   planning: [5, "⏳ Planning"],
   queued: [5, "⏳ Queued"],
+  superseded: [5.5, "↪️ Superseded"],
   applied: [6, "✅ Applied"],
   unchanged: [7, "✅ Nothing left to apply"],
 };
@@ -52,14 +53,17 @@ export function summarise(layer: PreviewView): LayerSummary {
   const { afterMerge, change, requirements, stage } = layer;
   if (change === "requested") return { ...summary, rank: 10 + summary.rank, onMerge: "Not affected" };
   if (afterMerge) {
-    const [rank, text] = AFTER_MERGE[afterMerge.state];
+    const hasFailed = afterMerge.state !== "applied" && "failure" in afterMerge && afterMerge.failure !== undefined;
+    const [rank, text] = AFTER_MERGE[hasFailed ? "failed" : afterMerge.state];
     return { ...summary, rank: rank + summary.rank / 10, onMerge: text + detailOf(layer, afterMerge) };
   }
   const applies = summary.onMerge === ON_MERGE.auto || summary.onMerge === ON_MERGE.reviewed;
+  const isToApply = applies || summary.onMerge === ON_MERGE.manual;
+  if (layer.heldBy && isToApply) return { ...summary, onMerge: "Waits for an upstream" };
   const soak = stage?.soak === undefined ? "" : `${stage.soak} in `;
   const terms = [
     summary.onMerge,
-    stage && (applies || summary.onMerge === ON_MERGE.manual) && `after ${soak}the stage before`,
+    stage && isToApply && `after ${soak}the stage before`,
     applies && requirements.length > 0 && "if approved here",
   ];
   return { ...summary, onMerge: terms.filter(Boolean).join(", ") };
@@ -67,7 +71,10 @@ export function summarise(layer: PreviewView): LayerSummary {
 
 function detailOf(layer: PreviewView, afterMerge: ApplyView): string {
   if (afterMerge.state === "waiting") return ` ${WAITS[afterMerge.on]}`;
+  if (afterMerge.state === "superseded") return afterMerge.failure ? ", then superseded" : "";
+  if (afterMerge.state === "unchanged") return afterMerge.failure ? ", with nothing left to apply" : "";
   if (afterMerge.state !== "applied") return "";
+  if (!afterMerge.counts) return afterMerge.isPartial ? " in part, with other changes" : " with other changes";
   const done = describeApplied(afterMerge.counts);
   return layer.state === "planned" && describeApplied(layer.counts) === done ? "" : `: ${done}`;
 }
@@ -97,6 +104,8 @@ function byState(layer: PreviewView): LayerSummary {
       if (layer.counts.delete + layer.counts.replace > 0) return { rank: isHeld ? 0 : 1, icon: "🔥", result, onMerge };
       if (Object.values(layer.counts).some((count) => count > 0) || layer.changedProvisioners.length > 0)
         return { rank: 5, icon: "📝", result, onMerge };
+      if (layer.providers?.length)
+        return { rank: 7.5, icon: "✅", result: "providers change, but no resource", onMerge: NOTHING_TO_APPLY };
       return { rank: 8, icon: "✅", result, onMerge: NOTHING_TO_APPLY };
     }
     case "removed":

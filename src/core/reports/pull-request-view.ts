@@ -5,6 +5,7 @@ import type { Change } from "../discovery/catalogue.ts";
 import type { EarlierChange } from "../plans/earlier-changes.ts";
 import type { Counts } from "../plans/plan.ts";
 import type { Problem } from "../problem.ts";
+import type { MergeOutcome, Successors } from "./merge-outcome.ts";
 
 export interface PlanView {
   readonly counts: Counts;
@@ -24,13 +25,8 @@ export interface Approvable {
 
 /** What has become of a layer since the merge. */
 export type ApplyView =
-  | { readonly state: "queued" | "planning" | "applying" | "unchanged" }
-  | {
-      readonly state: "applied";
-      readonly runId: string;
-      readonly counts: Counts;
-      readonly checkFailed?: boolean | undefined;
-    }
+  | MergeOutcome
+  | { readonly state: "queued" | "planning" | "applying" }
   | { readonly state: "approval"; readonly reason: string; readonly approval: Approvable }
   /** For something that ends by itself or elsewhere. Many layers can have the same `why`. */
   | {
@@ -43,7 +39,16 @@ export type ApplyView =
       readonly reason: string;
       readonly runId: string | undefined;
       readonly approval?: Approvable | undefined;
+      /** What has changed the layer since its apply failed, and is not applied yet either. */
+      readonly since?: Successors | undefined;
     };
+
+/** An upstream that stays unapplied until a person acts, and holds the layer's apply. */
+export interface StuckUpstream {
+  /** With its repository, if that is another. */
+  readonly name: string;
+  readonly trouble: "apply-failed" | "pending" | "other";
+}
 
 export type PreviewView = {
   readonly id: string;
@@ -58,6 +63,9 @@ export type PreviewView = {
   readonly failedChecks?: readonly FailedCheck[];
   /** After the merge it waits for a person, whatever the apply mode. */
   readonly needsPerson?: boolean;
+  readonly heldBy?: StuckUpstream | undefined;
+  /** What it changes in the dependency lock file, as in `hashicorp/aws 5.1.0 → 5.2.0`. */
+  readonly providers?: readonly string[] | undefined;
   /** Absent until the merge, and for a layer that is never applied for it. */
   readonly afterMerge?: ApplyView;
 } & (

@@ -19,6 +19,7 @@ export const ApiRunSummary = z.object({
   /** Like `outcome`, absent while it is under way. */
   endedAt: z.iso.datetime().optional(),
   outcome: RunOutcome.optional(),
+  cancelledBy: z.string().optional(),
   /** Of its plan, or of the plan that it applies. */
   counts: Counts.optional(),
 });
@@ -48,7 +49,6 @@ export const ApiRunDetail = ApiRunSummary.extend({
   /** Why it failed. */
   message: z.string().optional(),
   stateAtRisk: z.string().optional(),
-  cancelledBy: z.string().optional(),
   /** The run whose plan this is or applies. `GET /runs/{id}/plan` answers for either. */
   planRun: z.string().optional(),
   /** How many tasks have claimed it. The log is that of the last. */

@@ -30,6 +30,7 @@ export function runSummary(run: Run, plan: PlanFacts | undefined): ApiRunSummary
     createdAt: new Date(createdAt).toISOString(),
     endedAt: endedAt === undefined ? undefined : new Date(endedAt).toISOString(),
     outcome: result?.outcome,
+    cancelledBy: run.cancelledBy,
     counts: plan?.counts,
   };
 }

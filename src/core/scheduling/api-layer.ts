@@ -32,7 +32,9 @@ export function apiLayer(repository: Repository, layer: Layer, visible: Readonly
 }
 
 export function apiWaitingPlan(layer: Layer): ApiLayer["plan"] {
-  const plan = waitingPlan(layer);
+  // After a failed apply even a plan with no changes waits for an approval.
+  const endsFailure = layer.reasonCode === "apply-failed" && !layer.planFailure && !layer.removed;
+  const plan = endsFailure ? layer.plan : waitingPlan(layer);
   if (!plan) return undefined;
   const { runId: id, madeAt, engineVersion, counts, changes } = plan;
   return { id, madeAt: new Date(madeAt).toISOString(), engineVersion, counts, changes };

@@ -47,6 +47,11 @@ export const ApiLayerDetail = ApiLayer.extend({
   may: z.array(Right).describe("What the caller may do to it"),
   isRunning: z.boolean().describe("Whether `runId` is under way"),
   isApprovable: z.boolean().describe("An approval of `plan` would be taken now"),
+  approvedBy: z.string().optional().describe("Who has approved `plan`"),
+  planCommit: z.string().optional().describe("The commit that `plan` was made from"),
+  isPlanOutdated: z.boolean().optional().describe("The layer's code has changed since `plan`, or a later plan failed"),
+  failedRunId: z.string().optional().describe("The apply whose failure, or failed check, `reason` is about"),
+  syncError: z.string().optional().describe("Set while its repository cannot be read, so that newer commits go unseen"),
   holds: z.array(Hold).describe("What keeps `plan` from being applied even if it is approved, and can be overridden"),
   losses: z
     .object({ addresses: z.array(z.string()), total: z.int() })
@@ -110,6 +115,31 @@ export const ApiGraph = z.object({
 });
 export type ApiGraph = z.infer<typeof ApiGraph>;
 
+const Verdict = z.object({ state: z.enum(["pending", "success", "failure"]), description: z.string() });
+
+export const ApiPreviewOutcome = z.object({
+  state: z.enum(["pending", "success", "failure", "neutral"]),
+  plan: z.string().describe("Its plan in a few words"),
+  apply: z.string().optional().describe("What a merge will do to it or, after the merge, what has become of it"),
+  afterMerge: z
+    .enum([
+      "queued",
+      "planning",
+      "waiting",
+      "approval",
+      "applying",
+      "applied",
+      "unchanged",
+      "superseded",
+      "failed",
+      "blocked",
+    ])
+    .optional(),
+  applyRunId: z.string().optional().describe("The apply that succeeded, or else the one that failed"),
+  notes: z.array(z.string()).describe("Errors, warnings and the way on"),
+});
+export type ApiPreviewOutcome = z.infer<typeof ApiPreviewOutcome>;
+
 export const ApiPullRequest = z.object({
   repository: z.string(),
   number: z.int(),
@@ -118,10 +148,8 @@ export const ApiPullRequest = z.object({
   url: z.string().optional(),
   state: z.enum(["open", "merged", "closed"]),
   head: z.string(),
-  verdict: z
-    .object({ state: z.enum(["pending", "success", "failure"]), description: z.string() })
-    .optional()
-    .describe("The commit status that Tostada gives it"),
+  verdict: Verdict.optional().describe("The commit status that Tostada gives it, which is about its plans alone"),
+  outcome: Verdict.optional().describe("The first line of its comment, counting the layers that the caller may view"),
 });
 export type ApiPullRequest = z.infer<typeof ApiPullRequest>;
 
@@ -140,6 +168,7 @@ export const ApiPullRequestDetail = ApiPullRequest.extend({
       reason: z.string(),
       runId: z.string().optional(),
       counts: Counts.optional(),
+      outcome: ApiPreviewOutcome.optional().describe("What the comment says of it. `state` is about its plan alone"),
       waiting: ApiLayer.shape.plan.describe("Once it is merged, the plan that waits on the layer to apply it"),
     }),
   ),

@@ -34,12 +34,13 @@ export function describeLock(layer: Layer, now: number): string | undefined {
 /** A failure that was only about this lock no longer asks for its release, and a plan that it stopped is made again. */
 export function withoutLock(layer: Layer, id: string): Layer {
   const { applyFailure, planFailure } = layer;
+  const isAboutIt = (failure: { message: string }): boolean => failure.message.includes(`is locked. Lock ${id} `);
   const message = `The state was locked then. That lock, ${id}, has been released.`;
   return {
     ...layer,
     lock: undefined,
-    applyFailure: applyFailure?.message.includes(id) ? { ...applyFailure, message } : applyFailure,
-    planFailure: planFailure?.message.includes(id) ? { ...planFailure, message, basis: "" } : planFailure,
+    applyFailure: applyFailure && isAboutIt(applyFailure) ? { ...applyFailure, message } : applyFailure,
+    planFailure: planFailure && isAboutIt(planFailure) ? { ...planFailure, message, basis: "" } : planFailure,
   };
 }
 

@@ -5,7 +5,7 @@ import { protectedResources } from "../plans/protect.ts";
 import type { PlanSummary } from "../plans/summary.ts";
 import type { Place } from "../promotion/stages.ts";
 import { listOf } from "../reports/list-of.ts";
-import type { ApplyView, PlanView, PreviewView } from "../reports/pull-request-view.ts";
+import type { ApplyView, PlanView, PreviewView, StuckUpstream } from "../reports/pull-request-view.ts";
 import type { PlanFacts } from "../runs/run.ts";
 import { differingKeys } from "./layer-after-run.ts";
 import type { Layer } from "./layer.ts";
@@ -25,6 +25,7 @@ export interface PreviewContext {
   readonly summary: PlanSummary | undefined;
   readonly earlier: readonly EarlierChange[];
   readonly afterMerge: ApplyView | undefined;
+  readonly heldBy?: StuckUpstream | undefined;
   readonly text: string | undefined;
   readonly failedChecks: readonly FailedCheck[] | undefined;
 }
@@ -43,6 +44,8 @@ export function previewView(preview: Preview, context: PreviewContext): PreviewV
     apply,
     requirements,
     afterMerge,
+    heldBy: context.heldBy,
+    providers: preview.providers,
     needsPerson:
       (held && change === "added") || layer?.awaitsCreator || isHeldBack(layer, settings) || place?.stage.approval,
     stage: place && place.earlier.length > 0 ? { soak: place.stage.soak } : undefined,
@@ -51,7 +54,8 @@ export function previewView(preview: Preview, context: PreviewContext): PreviewV
   const state = shownState(preview, isClosed);
   if (state === "dropped" || state === "unaffected") {
     // A reader of outputs that seemed not to change is worth a row only if it has something to show after all.
-    const isQuiet = change === "upstream" && afterMerge?.state !== "applied" && !(afterMerge && "reason" in afterMerge);
+    const hasFailed = afterMerge && ("reason" in afterMerge || ("failure" in afterMerge && afterMerge.failure));
+    const isQuiet = change === "upstream" && afterMerge?.state !== "applied" && !hasFailed;
     return afterMerge && !isQuiet ? { ...base, state: "waiting", why: "" } : undefined;
   }
   if (state === "queued" || state === "planning") return { ...base, state };
@@ -82,7 +86,10 @@ export function previewView(preview: Preview, context: PreviewContext): PreviewV
   if (doubt && movedFrom?.alike) return blocked(doubt);
 
   const guesses = listOf([...new Set([...guessed, ...(guessed.length > 0 ? [] : plan.mocked)])]);
-  const named = unknown.filter((value) => !guessed.some((one) => value === `the outputs of ${one}`));
+  // Only of a consumed value is it known that the layer reads it.
+  const named = unknown.filter(
+    (value) => !guessed.some((one) => /^the outputs? /.test(value) && value.endsWith(` of ${one}`)),
+  );
   const values = named.length > 0 ? ` Not known yet: ${listOf(named)}.` : "";
   const provisional = `This plan rests on mock or unknown outputs of ${guesses}.${values} It is made again with the real ones.`;
   const addresses = (wanted: string): string[] =>

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Change } from "../discovery/catalogue.ts";
 import { Problem } from "../problem.ts";
+import { MergeOutcome } from "../reports/merge-outcome.ts";
 import { PlanFacts } from "../runs/run.ts";
 import { Reported } from "./reported.ts";
 import { Scheduled } from "./scheduled.ts";
@@ -31,6 +32,8 @@ export const Preview = Scheduled.extend({
   /** The layer's code hashes without and with the pull request; absent where the layer does not exist. */
   before: z.string().optional(),
   after: z.string().optional(),
+  /** What it changes in the dependency lock file, in words. */
+  providers: z.array(z.string()).optional(),
   /** Its place among the pull request's previews. */
   turn: z.int(),
   /** It is past the number of layers that a pull request has planned unasked. */
@@ -64,6 +67,8 @@ export const Preview = Scheduled.extend({
         .optional(),
     })
     .optional(),
+  /** Kept once it is merged and that is known, since the layer remembers only its last few applies. */
+  outcome: MergeOutcome.optional(),
   state: PreviewState,
   reason: z.string(),
   expiresAt: z.number().optional(),

@@ -4,6 +4,8 @@ import { Pace } from "../reports/pace.ts";
 /** How often a merged pull request that only waits is looked at, in case word of a change was lost. */
 const LOOK_AGAIN_MS = 3600 * 1000;
 
+const Verdict = z.object({ state: z.enum(["pending", "success", "failure"]), description: z.string() });
+
 /** What the host was last told of a pull request. */
 export const Reported = z.object({
   sequence: z.int(),
@@ -16,7 +18,9 @@ export const Reported = z.object({
   comment: z.string().optional(),
   statuses: z.record(z.string(), z.string()).optional(),
   /** The status that was last set. */
-  verdict: z.object({ state: z.enum(["pending", "success", "failure"]), description: z.string() }).optional(),
+  verdict: Verdict.optional(),
+  /** The first line of the comment, and the round that it is about. */
+  outcome: Verdict.extend({ round: z.string() }).optional(),
   pace: Pace.optional(),
   /** The last reading of its layers, and one that was under way then. */
   look: z.object({ at: z.number(), layers: z.int(), witness: z.string().optional() }).optional(),

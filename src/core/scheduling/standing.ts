@@ -1,7 +1,8 @@
 import type { Repository } from "../config/deployment.ts";
 import { settingsFor } from "../config/layer-settings.ts";
 import type { Standing } from "../reports/pace.ts";
-import { applyView, isApplyUnderWay } from "./apply-view.ts";
+import type { ApplyView } from "../reports/pull-request-view.ts";
+import { applyView, isApplyUnderWay, isOutcome } from "./apply-view.ts";
 import type { Layer } from "./layer.ts";
 import { isBeingPlanned } from "./preview-view.ts";
 import type { Preview, PullRequest } from "./preview.ts";
@@ -28,7 +29,7 @@ export function standingOf(repository: Repository, pullRequest: PullRequest, ite
     const { preview, layer } = item;
     if (state === "open") return planPart(preview);
     const view = applyView(item, settingsFor(repository, preview.definition), undefined);
-    return view ? applyPart(preview, view.state, isApplyUnderWay(layer, number)) : [];
+    return view ? applyPart(preview, view, isApplyUnderWay(layer, number)) : [];
   });
   const busy = parts.filter(({ isBusy }) => isBusy).toSorted((a, b) => a.turn - b.turn);
   return {
@@ -63,8 +64,9 @@ function planPart(preview: Preview): Part {
 }
 
 /** A layer that waits is half done, so that there are steps left to show once it is approved. */
-function applyPart({ definition, turn }: Preview, state: string, isBusy: boolean): Part {
-  const done = state === "applied" || state === "unchanged" ? 1 : state === "queued" || state === "planning" ? 0 : 0.5;
+function applyPart({ definition, turn }: Preview, view: ApplyView, isBusy: boolean): Part {
+  const { state } = view;
+  const done = isOutcome(view) ? 1 : state === "queued" || state === "planning" ? 0 : 0.5;
   const hasFailed = state === "failed" || state === "blocked";
   return { id: definition.id, turn, isBusy, done, hasFailed, needsApproval: state === "approval" };
 }

@@ -3,7 +3,7 @@ import { describeCounts } from "../reports/counts.ts";
 import { code, escape, link, markup, MAX_SECTION, message, plain, section, type SlackMessage } from "./blocks.ts";
 import type { Burst, Row } from "./burst.ts";
 import { HEADLINES } from "./headlines.ts";
-import { layerInConsole, type Sites } from "./links.ts";
+import { layerInConsole, type Sites, WHOLE_REPOSITORY } from "./links.ts";
 
 const MAX_SECTIONS = 3;
 
@@ -36,7 +36,7 @@ function rowText(row: Row, sites: Sites): string {
   const { repository, layer, counts, reason, since } = row;
   const page = layerInConsole(sites, row);
   const parts = [
-    code(oneLine(layer), 120),
+    code(oneLine(layer || WHOLE_REPOSITORY), 120),
     page ? link(page, repository) : escape(repository),
     counts ? describeCounts(counts) : reason && code(reason, 120),
     since && `_since then, it ${HEADLINES[since].one}_`,

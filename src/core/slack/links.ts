@@ -13,6 +13,9 @@ export interface Sites {
   siteOf(repository: string): Site | undefined;
 }
 
+/** Stands for the layer in a notice that has none. */
+export const WHOLE_REPOSITORY = "Reading the branch";
+
 const MAX_URL = 500;
 
 const ifShort = (url: string | undefined): string | undefined => (url && url.length <= MAX_URL ? url : undefined);
@@ -25,7 +28,7 @@ export function layerInConsole(
   { consoleUrl }: Sites,
   { repository, layer }: Pick<Notice, "repository" | "layer">,
 ): string | undefined {
-  return ifShort(consoleUrl + consolePaths.layer(repository, layer));
+  return ifShort(consoleUrl + (layer === "" ? "/" : consolePaths.layer(repository, layer)));
 }
 
 /** The host's pages of a commit, and of a layer's directory in it. Without a site, the repository has left the deployment. */

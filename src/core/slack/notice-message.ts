@@ -18,7 +18,7 @@ import {
   type Text,
 } from "./blocks.ts";
 import { HEADLINES, OF_DESTRUCTION } from "./headlines.ts";
-import { layerInConsole, linksOf, type Sites } from "./links.ts";
+import { layerInConsole, linksOf, type Sites, WHOLE_REPOSITORY } from "./links.ts";
 import type { Choice, PlanName } from "./press.ts";
 
 export type Subject = Omit<Notice, "id" | "kind">;
@@ -56,7 +56,7 @@ function layerMessage(
   more: readonly Block[],
 ): SlackMessage {
   const { repository, counts, runId, commit } = subject;
-  const layer = subject.layer === "." ? "The root layer" : oneLine(subject.layer);
+  const layer = subject.layer === "." ? "The root layer" : oneLine(subject.layer || WHOLE_REPOSITORY);
   const headline = `${icon} ${escape(layer, MAX_HEADER - `${icon}  ${one}`.length)} ${one}`;
   const reason = plainLines(subject.reason).trim();
   const links = linksOf(sites.siteOf(repository), subject);

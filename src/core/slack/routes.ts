@@ -24,7 +24,7 @@ export function destinationsFor(slack: Slack, notice: Pick<Notice, "kind" | "rep
   const matches = ({ repositories, layers, events = slack.events }: SlackRoute): boolean =>
     events.includes(notice.kind) &&
     (repositories?.includes(notice.repository) ?? true) &&
-    (layers?.some((glob) => matchesLayer(glob, layer)) ?? true);
+    (notice.layer === "" || (layers?.some((glob) => matchesLayer(glob, layer)) ?? true));
   return destinationsOf(slack, slack.routes.filter(matches));
 }
 

@@ -59,7 +59,10 @@ it.each([
 it.each([
   ["tostada paln app", "Did you mean `tostada plan app`?"],
   ["tostada aprove", "Did you mean `tostada approve`?"],
-  ["tostada apply", "Did you mean `tostada approve`?"],
+  ["tostada apply", "A merge is what applies a pull request."],
+  ["tostada unlock app --lock 7f", "Run `tostada unlock` in a terminal"],
+  ["tostada import aws_vpc.main vpc-1", "add an `import` block"],
+  ["tostada destroy app", "Run `tostada destroy` in a terminal"],
   ["tostda cancel", "Did you mean `tostada cancel`?"],
   ["@tostada plan", "Did you mean `tostada plan`?"],
   ["tostada plan --comit abc", "Did you mean `--commit`?"],
