@@ -45,7 +45,8 @@ export function planAsDiff(plan: string, notes: ReadonlyMap<string, string> = ne
     const [, name, before, after] = (sign === "~" && !isInString && NEW_VALUE.exec(text.slice(width))) || [];
     // Not every host colours a line that starts with `!`.
     if (name) return `${"-".padEnd(width)}${name}${before}\n${"+".padEnd(width)}${name}${after}`;
-    if (sign.length > 1) return `${"!".padEnd(width)}${text.slice(width)}`;
+    const order = sign === "+/-" ? " # the new one is created first" : "";
+    if (sign.length > 1) return `${"!".padEnd(width)}${text.slice(width)}${order}`;
     return (sign === "~" ? "!" : sign) + " ".repeat(width - 1) + text.slice(width);
   });
   return lines.join("\n");

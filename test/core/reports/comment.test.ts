@@ -297,6 +297,6 @@ describe("planAsDiff", () => {
   });
 
   it("does not colour a replacement as an addition", () => {
-    expect(planAsDiff('+/- resource "a" "b" {')).toBe('! +/- resource "a" "b" {');
+    expect(planAsDiff('+/- resource "a" "b" {')).toBe('!   resource "a" "b" { # the new one is created first');
   });
 });

@@ -145,10 +145,10 @@ it("is not in sync after an apply until its outputs have been read", () => {
   expect(decide(layer).run?.order.phase).toBe("plan");
 });
 
-it("is in sync after an apply whose hook then failed, and says so", () => {
+it("is blocked after an apply whose blocking hook then failed, and says so", () => {
   const hook = { kind: "hook", name: "smoke", effect: "block", gist: "It exited with code 1.", digest: "d" } as const;
   const layer = atRest(afterRun(planned(), { outcome: "applied", outputsRead: true, failedChecks: [hook] }));
-  expect(layer).toMatchObject({ status: "in-sync", reason: expect.stringContaining('The hook "smoke": It exited') });
+  expect(layer).toMatchObject({ status: "blocked", reason: expect.stringContaining('The hook "smoke": It exited') });
 });
 
 it("plans again after a stale plan, and starts a vanished run again, but not for ever", () => {
