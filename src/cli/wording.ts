@@ -76,5 +76,5 @@ export function when(time: string | undefined): string {
 export const shortCommit = (commit: string | undefined): string => commit?.slice(0, 7) ?? "";
 
 export function describePauses(pauses: readonly Pause[]): string[] {
-  return pauses.map((one) => `Paused: ${describeScope(one)}, by ${one.by} at ${one.at}: ${one.reason}`);
+  return pauses.map((one) => `Paused: ${describeScope(one)}, by ${one.by} at ${one.at}: ${one.reason} (id ${one.id})`);
 }

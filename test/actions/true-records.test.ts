@@ -1,10 +1,9 @@
-import { writeFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { APPLIED } from "../support/commanded-api.ts";
 import { failure } from "../support/layers.ts";
 import { doing, mergeStory, NO_CHANGES, STAGING_VIEWER } from "../support/merge-story.ts";
 
-const headline = (comment: string) => (writeFileSync("/tmp/records-comments.md", comment + "\n=====\n", { flag: "a" }), comment.split("\n")[1]);
+const headline = (comment: string) => comment.split("\n")[1];
 const QUOTA = failure({ message: "Error: Quota exceeded" });
 
 it("says of a failed pull request that it failed and what superseded it, however the layer goes on", async () => {
@@ -30,7 +29,11 @@ it("says of a failed pull request that it failed and what superseded it, however
   expect(shared).toMatch(/applied in one run with \[#2\]\([^)]*\)\./);
 
   // The layer remembers only its last few applies.
-  await story.ports.table.layers.update({ repository: "infra", layer: "app" }, (held) => ({ ...held!, applies: [], unapplied: [] }));
+  await story.ports.table.layers.update({ repository: "infra", layer: "app" }, (held) => ({
+    ...held!,
+    applies: [],
+    unapplied: [],
+  }));
   const outcome = { state: "failure", description: "Merged: 1 layer failed and was superseded" };
   expect(await story.page(failed)).toMatchObject({
     outcome,
@@ -97,7 +100,9 @@ it("gives someone who may view only some layers the verdict on those, and their 
 
 it("unlocks after a failed apply and a failed plan, and then no longer says that the state is locked", async () => {
   const story = await mergeStory(["app"]);
-  await story.merge(await story.open({ "app/x.tf": "#" }, { app: doing("create", "a.b") }), { app: doing("create", "a.b") });
+  await story.merge(await story.open({ "app/x.tf": "#" }, { app: doing("create", "a.b") }), {
+    app: doing("create", "a.b"),
+  });
   const { plan } = await story.layer("app");
   const message = "The state is locked. Lock 7f was taken by ann 2 minutes ago.";
   const locked = failure({ cause: "locked", message, mayHaveChanged: false, lock: { id: "7f", who: "ann" } });
@@ -121,7 +126,6 @@ it("names the providers that a pull request changes, though its plan has no chan
   });
   const story = await mergeStory(["app"], lock("5.1.0"));
   const comment = await story.comment(await story.open(lock("6.0.0"), { app: NO_CHANGES }));
-  headline(comment);
   expect(comment).toContain("`app` changes providers: `hashicorp/aws 5.1.0 → 6.0.0`.");
   expect(comment).toContain("providers change, but no resource");
 });

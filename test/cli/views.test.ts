@@ -66,7 +66,9 @@ it("shows an installation to people and to scripts", async () => {
   await rig.look(number);
   await rig.planned("prod/app", LOSS, number);
   await decide();
-  expect(await text("prs", `${number}`)).toMatch(/\nprod\/app +changed +planned +1 to delete. It deletes `aws_vpc.old`.\n/);
+  expect(await text("prs", `${number}`)).toMatch(
+    /\nprod\/app +changed +planned +1 to delete. It deletes `aws_vpc.old`.\n/,
+  );
   expect(await text("diff", "--pr", `${number}`)).toBe(`prod/app\n${PLAN_TEXT}`);
   expect(await json("diff", "--pr", `${number}`)).toMatchObject({
     layers: [{ plan: { resources: [{ action: "delete" }] } }],

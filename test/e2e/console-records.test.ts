@@ -14,7 +14,9 @@ const site = siteIn("dist/lambdas/console/site");
 
 const [PROD, STAGING] = ["prod/app", "staging/app"];
 const CREATION = doing("create", "aws_vpc.main");
-const check = (kind: "policy" | "hook") => [{ kind, name: "smoke", effect: "block" as const, gist: "It failed.", digest: "d" }];
+const check = (kind: "policy" | "hook") => [
+  { kind, name: "smoke", effect: "block" as const, gist: "It failed.", digest: "d" },
+];
 const pullRequest = (number: number) => consolePaths.pullRequest("infra", number);
 const layerPage = (id: string) => consolePaths.layer("infra", id);
 
@@ -34,7 +36,9 @@ async function consoleOf(story: Awaited<ReturnType<typeof mergeStory>>, actor: A
       const body = Buffer.from(file.body!, "base64");
       return route.fulfill({ status: file.statusCode, headers: file.headers as Record<string, string>, body });
     }
-    const answer = await story.app(actor).request(url.href, { method: request.method(), headers, body: request.postData() });
+    const answer = await story
+      .app(actor)
+      .request(url.href, { method: request.method(), headers, body: request.postData() });
     return route.fulfill({ status: answer.status, contentType: "application/json", body: await answer.text() });
   });
   const sees = (words: string | RegExp) => page.getByText(words).first().waitFor();
@@ -50,7 +54,10 @@ it("says on a pull request's page what its comment says, within each person's ri
   const story = await mergeStory([PROD, STAGING]);
   const [admin, viewer] = [await consoleOf(story), await consoleOf(story, STAGING_VIEWER)];
   const edits = { [`${PROD}/x.tf`]: "# 1", [`${STAGING}/x.tf`]: "# 1" };
-  const number = await story.open(edits, { [PROD]: { ...CREATION, failedChecks: check("policy") }, [STAGING]: CREATION });
+  const number = await story.open(edits, {
+    [PROD]: { ...CREATION, failedChecks: check("policy") },
+    [STAGING]: CREATION,
+  });
   await admin.visit(pullRequest(number), "1 layer failed a check");
   expect(await admin.colourOf("failed a check")).toBe("red");
   expect(await inspect(admin.page, "pull-request-check")).toEqual([]);

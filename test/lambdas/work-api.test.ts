@@ -76,7 +76,10 @@ it("shows pull requests, and to a limited viewer only those and the layers that 
     verdict: { state: "pending", description: "Planning: 0 of 2 layers done" },
     layers: [{ id: "secret" }, { id: "web/a", state: "planning", isBusy: true, runId: expect.any(String) }],
   });
-  expect(await read(VIEWER, both.number)).toMatchObject({ verdict: { description: "Planning: 0 of 1 layer done" }, layers: [{ id: "web/a" }] });
+  expect(await read(VIEWER, both.number)).toMatchObject({
+    verdict: { description: "Planning: 0 of 1 layer done" },
+    layers: [{ id: "web/a" }],
+  });
   await expect(read(VIEWER, hidden.number)).rejects.toThrow("has not seen");
   expect([await numbers(OPERATOR), await numbers(VIEWER)]).toEqual([[hidden.number, both.number], [both.number]]);
 

@@ -5,7 +5,11 @@ import type { PlanFacts, RunResult } from "../../src/core/runs/run.ts";
 import { commandedApi } from "./commanded-api.ts";
 import { facts } from "./layers.ts";
 
-export const STAGING_VIEWER: Actor = { name: "viewer", via: "api", grants: [{ rights: ["view"], layers: "staging/**" }] };
+export const STAGING_VIEWER: Actor = {
+  name: "viewer",
+  via: "api",
+  grants: [{ rights: ["view"], layers: "staging/**" }],
+};
 
 /** A plan that does this to these addresses. */
 export const doing = (action: "create" | "delete", ...addresses: string[]): Partial<PlanFacts> => ({
@@ -29,7 +33,8 @@ export async function mergeStory(ids: string[], files: Record<string, string> = 
     }),
   };
 
-  const app = (actor: Actor) => apiApp({ ...ports, archives: {} as never, downloader: {} as never } as never, async () => actor);
+  const app = (actor: Actor) =>
+    apiApp({ ...ports, archives: {} as never, downloader: {} as never } as never, async () => actor);
   async function call(path: string, body?: object, actor = OPERATOR): Promise<any> {
     const headers = { authorization: "Bearer any", "content-type": "application/json" };
     const init = { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) };

@@ -63,7 +63,8 @@ export function reportedPullRequest(ids: readonly string[], settings: object = {
         get: async (key: Key) => preview(key),
         getMany: async (keys: Key[]) => keys.flatMap((key) => preview(key) ?? []),
         list: async () => (seen.lists++, own()),
-        update: async (key: Key, change: (held: Preview) => object) => Object.assign(preview(key)!, change(preview(key)!)),
+        update: async (key: Key, change: (held: Preview) => object) =>
+          Object.assign(preview(key)!, change(preview(key)!)),
       },
       layers: {
         get: async ({ layer }: Key) => layers.get(layer),

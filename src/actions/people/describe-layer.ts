@@ -16,6 +16,7 @@ import { isSameLayer, refOf, upstreamsOf } from "../../core/scheduling/layer-nam
 import { needsPerson } from "../../core/scheduling/layer-row.ts";
 import { driftedSince, Hold, type Layer } from "../../core/scheduling/layer.ts";
 import { mayHaveResources, presentPlan } from "../../core/scheduling/removal.ts";
+import { overruled, seenOf } from "../../core/scheduling/seen.ts";
 import { surroundings } from "../../core/scheduling/surroundings.ts";
 import { contractsOf } from "../contracts/list-contracts.ts";
 import { readWorld } from "../dispatch/read-world.ts";
@@ -55,6 +56,8 @@ export async function describeLayer(
     ...(summary.plan && aboutPlan(layer)),
     failedRunId: failedRunOf(layer),
     syncError: branch?.error && (seesAll(actor, name) ? branch.error : "The last sync failed."),
+    seen: seenOf(layer, (await ports.table.pauses.get(undefined))?.pauses ?? []),
+    overrules: overruled(layer, now),
     name: definition.name,
     environment: environmentOf(definition),
     needsPerson: needsPerson(layer, now),

@@ -3,6 +3,7 @@ import { logger } from "../../adapters/logger.ts";
 import { repositoryNamed } from "../../core/config/layer-settings.ts";
 import { digest } from "../../core/digest.ts";
 import type { PullRequestChanged } from "../../core/events.ts";
+import { namedLosses } from "../../core/reports/comment-losses.ts";
 import { commentMarker, renderComment } from "../../core/reports/comment.ts";
 import { pageInConsole } from "../../core/reports/links.ts";
 import { outcomeOf } from "../../core/reports/outcome.ts";
@@ -48,6 +49,7 @@ export async function reportPullRequest(
     if (commitStatus(view).state !== "success") await writeStatuses(host, memory, view, commits);
     // A comment is edited as plans come in. Only once they all have is each worth a line.
     if ((await writeComment(host, memory, view)) && !standing.isBusy) logReported(pullRequest, items);
+    if (view.state === "open") memory.note({ namedLosses: namedLosses(view.layers, memory.held.namedLosses) });
     await writeStatuses(host, memory, view, commits);
 
     const [before, overlaps] = [memory.held.overlaps ?? [], view.overlaps.map((other) => other.number)];

@@ -1,5 +1,6 @@
 import { describeRequirement } from "../access/requirements.ts";
 import { grouped } from "../group-by.ts";
+import { isAction } from "../plans/address.ts";
 import type { EarlierChange } from "../plans/earlier-changes.ts";
 import { APPLY_HOOKS } from "../plans/plan.ts";
 import { describeHold } from "./layer-notes.ts";
@@ -30,7 +31,11 @@ export function alertsBeforeMerge(layers: readonly PreviewView[]): string {
   const affected = layers.filter(({ change }) => change !== "requested");
   return paragraphs(
     alert("CAUTION", folded(affected, cautions)),
-    alert("WARNING", [...folded(affected, held), ...folded(affected, warnings)]),
+    alert("WARNING", [
+      ...folded(affected, held),
+      ...folded(affected, warnings),
+      ...folded(affected, (layer) => earlier(layer, "drift")),
+    ]),
     alert("IMPORTANT", folded(layers, notPlanned)),
   );
 }
@@ -41,7 +46,7 @@ export function notesBeforeMerge(view: PullRequestView, layers: readonly Preview
   return alert("NOTE", [
     ...folded(affected, providers),
     ...folded(affected, requirements),
-    ...folded(affected, earlier),
+    ...folded(affected, (layer) => earlier(layer, "unapplied")),
     ...overlaps(view),
   ]);
 }
@@ -71,13 +76,16 @@ function cautions(layer: PreviewView): Remark[] {
 
 function warnings(layer: PreviewView): Remark[] {
   if (layer.state !== "planned") return [];
-  const resources = layer.changedProvisioners.filter((key) => key !== APPLY_HOOKS);
+  const resources = layer.changedProvisioners.filter((key) => key !== APPLY_HOOKS && !isAction(key));
+  const actions = layer.changedProvisioners.filter(isAction);
   const provisioners: Remark = (who, s) =>
     `${who} add${s} or edit${s} provisioners, whose commands a plan does not show: ${names(resources)}.`;
+  const invokes: Remark = (who, s) => `${who} invoke${s} actions, which run with the apply role: ${names(actions)}.`;
   const hooks: Remark = (who, s) => `${who} add${s} or edit${s} apply hooks, which run with the apply role.`;
   return [
     ...(resources.length > 0 ? [provisioners] : []),
-    ...(resources.length < layer.changedProvisioners.length ? [hooks] : []),
+    ...(actions.length > 0 ? [invokes] : []),
+    ...(layer.changedProvisioners.includes(APPLY_HOOKS) ? [hooks] : []),
     ...layer.warnings.map((warning) => (who: string) => `${who}: ${prose(warning)}`),
   ];
 }
@@ -109,9 +117,10 @@ export function describeEarlier({ cause, isWhole }: EarlierChange): string {
   return isWhole ? `not from this pull request, but from ${what}` : `from ${what}, at least in part`;
 }
 
-function earlier(layer: PreviewView): Remark[] {
+function earlier(layer: PreviewView, wanted: EarlierChange["cause"]): Remark[] {
   if (layer.state !== "planned") return [];
-  return grouped(layer.earlier, ({ cause, isWhole }) => [cause, isWhole]).map((changes) => (who) => {
+  const found = layer.earlier.filter(({ cause }) => cause === wanted);
+  return grouped(found, ({ isWhole }) => isWhole).map((changes) => (who) => {
     const [{ cause, isWhole }] = changes;
     const addresses = names(changes.map(({ address }) => address));
     const lead = isWhole ? "**Not from this pull request:**" : "**At least in part not from this pull request:**";

@@ -3,6 +3,7 @@ import { alertsAfterMerge } from "./comment-applies.ts";
 import { checksText } from "./comment-checks.ts";
 import { layerDetails } from "./comment-details.ts";
 import { foldsOf } from "./comment-folds.ts";
+import { lossesOf } from "./comment-losses.ts";
 import { layerOverview } from "./comment-table.ts";
 import { summarise } from "./layer-summary.ts";
 import { linkToConsole } from "./links.ts";
@@ -57,7 +58,13 @@ function findings(view: PullRequestView, layers: readonly PreviewView[]): string
   const problems = view.problems.map(({ file, line, message }) => `${code(`${file}:${line}`)}: ${prose(message)}`);
   return view.state === "merged"
     ? [bulleted(problems), alertsAfterMerge(view, layers)]
-    : [refusalText(view), bulleted(problems), alertsBeforeMerge(layers), checksText(layers)];
+    : [
+        refusalText(view),
+        bulleted(problems),
+        alertsBeforeMerge(layers),
+        lossesOf(view.layers).text,
+        checksText(layers),
+      ];
 }
 
 function refusalText({ refusal, baseBranch }: PullRequestView): string {

@@ -54,8 +54,11 @@ export function planAsDiff(plan: string, notes: ReadonlyMap<string, string> = ne
 
 /** Leaves out what sets apart two layers that get one change: attributes that stay, and old values of computed ones. */
 export function digestOfDiff(plan: string): string {
+  // What an action runs with is printed like attributes that stay.
+  let isInAction = false;
   const kept = linesOf(plan).flatMap(({ text, isInString, change }) => {
-    if (isInString) return text;
+    if (!isInString) isInAction = /^ {4}action "/.test(text) || (isInAction && text !== "    }");
+    if (isInString || isInAction) return text;
     if (!change) return UNCHANGED_ATTRIBUTE.test(text) ? [] : text;
     const computed =
       / -> \(known after apply\)(?: # forces replacement)?$/.test(text) && /^[^=]*?[\w"](?= += )/.exec(text);

@@ -52,6 +52,11 @@ export const ApiLayerDetail = ApiLayer.extend({
   isPlanOutdated: z.boolean().optional().describe("The layer's code has changed since `plan`, or a later plan failed"),
   failedRunId: z.string().optional().describe("The apply whose failure, or failed check, `reason` is about"),
   syncError: z.string().optional().describe("Set while its repository cannot be read, so that newer commits go unseen"),
+  seen: z.string().optional().describe("Send it with an action, which is then refused if the layer has changed"),
+  overrules: z
+    .string()
+    .optional()
+    .describe("The rejection, cancel or snooze that an approval of `plan` would overrule"),
   holds: z.array(Hold).describe("What keeps `plan` from being applied even if it is approved, and can be overridden"),
   losses: z
     .object({ addresses: z.array(z.string()), total: z.int() })

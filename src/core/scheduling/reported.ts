@@ -17,6 +17,8 @@ export const Reported = z.object({
   /** Digests of the comment, and of the status by commit. One is absent while its write is in doubt. */
   comment: z.string().optional(),
   statuses: z.record(z.string(), z.string()).optional(),
+  /** A `lossMark` for each plan whose deletions and replacements the comment named before the merge. */
+  namedLosses: z.array(z.string()).optional(),
   /** The status that was last set. */
   verdict: Verdict.optional(),
   /** The first line of the comment, and the round that it is about. */
