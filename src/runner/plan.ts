@@ -8,6 +8,7 @@ import type { RunContext } from "./context.ts";
 import { drive } from "./engine/drive.ts";
 import { makePlan, type Planned } from "./engine/make-plan.ts";
 import { moduleVersions } from "./engine/module-versions.ts";
+import { refuseBulkyOutputs } from "./engine/output-limit.ts";
 import { findPrograms } from "./engine/programs.ts";
 import { RunFailure } from "./failure.ts";
 import { LayerHooks } from "./hooks/layer-hooks.ts";
@@ -18,6 +19,8 @@ import { PLAN_JSON_FILE, uploadSavedPlan } from "./saved-plan.ts";
 import { heldLock } from "./state/held-lock.ts";
 import { initialise, surroundings } from "./state/initialise.ts";
 import { planOnStandIn } from "./state/new-workspace.ts";
+import { holdsRescuedState } from "./state/rescued-state.ts";
+import { stateWriter } from "./state/state-writer.ts";
 import { prepareUnit } from "./terragrunt/prepare-unit.ts";
 import { dependencyReads, secretsRead } from "./upstreams/dependency-reads.ts";
 import { readState } from "./upstreams/read-state.ts";
@@ -50,6 +53,8 @@ export async function planLayer(context: RunContext): Promise<Report> {
     },
   });
   const { engine, engineVersion, stateAddress, newWorkspace, outputs, json } = planned;
+  const ofState = { stateEngine: await stateWriter(engine, json), holdsRescuedState: await holdsRescuedState(engine) };
+  refuseBulkyOutputs(json, outputs);
   context.doubts.push(...formerPathDoubts(context, json));
   const { mocked, applyHooks, source, upstreams } = await unit.inspect();
   const readsStates = dependencyReads(context).fromStates.length > 0 || readsRealState(context, json) || undefined;
@@ -79,6 +84,7 @@ export async function planLayer(context: RunContext): Promise<Report> {
     lock,
     readsStates,
     readSecrets,
+    ...ofState,
   } as const;
   // These hooks come after every upload, so that they can change neither what is judged nor what is applied.
   const finish = async (savedPlanSha256?: string): Promise<Report> => {

@@ -15,6 +15,7 @@ import { readWorld } from "../dispatch/read-world.ts";
 import type { Ports } from "../ports.ts";
 import { Refusal } from "../refusal.ts";
 import { packsOf } from "../sync/snapshot.ts";
+import { fittingJob } from "./fitting-job.ts";
 import { jobFor } from "./job.ts";
 
 export type ClaimPorts = Ports<"deployment" | "table" | "bucket" | "stateBucket" | "now">;
@@ -44,7 +45,7 @@ export async function claimJob(
   // An apply without its packs reports that its plan is out of date, which has the layer planned again.
   if (!found && run.phase === "plan") throw new Refusal("conflict", "The run's snapshot has expired.");
   const packs = found ?? [];
-  const job = await jobFor(ports, run, packs);
+  const job = await fittingJob(bucket, runId, await jobFor(ports, run, packs));
   const { token, hash: tokenHash } = newToken();
   const mirror = newToken();
   const claimed = await table.runs.replace(runId, run, {

@@ -156,6 +156,8 @@ async function readPlan(
     mocked: report.mocked.slice(0, MOST_ENTRIES),
     readsStates: report.readsStates,
     doubts: report.doubts,
+    stateEngine: report.stateEngine,
+    holdsRescuedState: run.rescuingRun === undefined ? undefined : report.holdsRescuedState,
     stateAddress: report.stateAddress,
     savedPlanSha256: report.savedPlanSha256,
     outputs: outputsKey,
