@@ -23,9 +23,11 @@ export async function approve(layer: string | undefined, flags: ActionFlags): Pr
   const repository = await repositoryOf(api, flags);
   const plans =
     pullRequest !== undefined && mustAsk(flags) ? await confirmedPlans(api, repository, pullRequest) : undefined;
-  const plan =
-    layer !== undefined && mustAsk(flags) ? await confirmedPlan(api, repository, layer, flags.plan) : flags.plan;
-  const what = pullRequest === undefined ? { layer: layer ?? "", plan, override } : { pullRequest, plans };
+  const shown =
+    layer !== undefined && mustAsk(flags)
+      ? await confirmedPlan(api, repository, layer, flags.plan)
+      : { plan: flags.plan };
+  const what = pullRequest === undefined ? { layer: layer ?? "", ...shown, override } : { pullRequest, plans };
   await afterApproval(api, repository, await api.approve(repository, what), flags, patience);
 }
 
@@ -81,19 +83,22 @@ export function lossLines(
   ];
 }
 
-/** The id of the plan that the person has been warned of, so that no other is approved in its place. */
+/** What the person has been warned of, so that no other plan is approved, and nobody overruled unseen. */
 async function confirmedPlan(
   api: ApiClient,
   repository: string,
   id: string,
   named?: string,
-): Promise<string | undefined> {
-  const { plan, losses, removed } = (await api.layer(repository, id).catch(unlessMissing)) ?? {};
+): Promise<{ plan: string | undefined; seen?: string | undefined }> {
+  const { plan, losses, removed, seen, overrules } = (await api.layer(repository, id).catch(unlessMissing)) ?? {};
   // The API refuses these, and has the words for why.
-  if (!plan || (named ?? plan.id) !== plan.id || (removed && named === undefined)) return named;
-  if (losses && losses.total > 0)
-    await confirm(lossLines(id, losses.addresses, losses.total), "approve it", removed ? id : "yes");
-  return plan.id;
+  if (!plan || (named ?? plan.id) !== plan.id || (removed && named === undefined)) return { plan: named };
+  const warnings = [
+    ...(losses && losses.total > 0 ? lossLines(id, losses.addresses, losses.total) : []),
+    ...(overrules ? [`${overrules} Your approval overrules that.`] : []),
+  ];
+  if (warnings.length > 0) await confirm(warnings, "approve it", removed ? id : "yes");
+  return { plan: plan.id, seen };
 }
 
 /** The ids of the plans that wait as the person is asked, so that none which comes meanwhile is approved unseen. */

@@ -61,7 +61,7 @@ export function forget(id: string, flags: ActionFlags): Promise<void> {
           id,
         );
       }
-      return api.forget(repository, { layer: id });
+      return api.forget(repository, { layer: id, seen: layer?.seen });
     },
   });
 }

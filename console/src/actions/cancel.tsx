@@ -19,13 +19,16 @@ export function CancelButton({ repository, layer, pullRequest, run, phase, may }
   const show = useDialog();
   if (!may.includes(pullRequest === undefined ? "approve" : "plan")) return null;
   const act = async (): Promise<string> => {
-    const body = { layers: [layer], pullRequest, run };
+    // An apply that begins while the dialog is open is not what the person meant to stop.
+    const body = { layers: [layer], pullRequest, run, applies: run ? [run] : [] };
     const { layers } = await api.post<{ layers: string[] }>(inRepository(repository, "cancellations"), body);
     return layers.length > 0 ? `The work on ${layer} is being stopped.` : "It had already ended.";
   };
   const dialog = (
     <Confirm title={`Cancel the ${run ? phase : "queued work"} of ${layer}`} verb="Stop it" isDestructive act={act}>
-      {phase === "apply" && "The engine is interrupted and saves its state, so the apply may be left half done. "}
+      {run &&
+        phase === "apply" &&
+        "The engine is interrupted and saves its state, so the apply may be left half done. "}
       Nothing runs for it again until someone asks or its code changes.
     </Confirm>
   );

@@ -23,33 +23,35 @@ const HOLDS: Readonly<Record<Hold, string>> = {
 /** With these an approval is refused. With the others it is kept, and waits. */
 const REFUSING: ReadonlySet<Hold> = new Set(["policy", "requirements"]);
 
-/** Approve and Reject, for the plan that waits on a layer. Each request names that plan, so a newer one is refused. */
+/** Approve and Reject, for the plan that waits on a layer. Each request names what was shown, and is refused if that changed. */
 export function Decide({ layer }: { layer: ApiLayerDetail }): ReactNode {
   const show = useDialog();
-  const { plan, isApprovable, may } = layer;
+  const { plan, isApprovable, may, approvedBy, holds } = layer;
   if (!plan || !isApprovable || !may.includes("approve")) return null;
   return (
     <>
       <Button variant="default" onClick={() => show(<Reject layer={layer} plan={plan} />)}>
         Reject
       </Button>
-      <Button
-        leftSection={<IconCheck size={16} aria-hidden />}
-        onClick={() => show(<Approve layer={layer} plan={plan} />)}
-      >
-        Approve
-      </Button>
+      {(approvedBy === undefined || holds.length > 0) && (
+        <Button
+          leftSection={<IconCheck size={16} aria-hidden />}
+          onClick={() => show(<Approve layer={layer} plan={plan} />)}
+        >
+          {approvedBy === undefined ? "Approve" : "Override"}
+        </Button>
+      )}
     </>
   );
 }
 
-function Approve({ layer: { repository, id, losses, holds, may, removed }, plan }: Props): ReactNode {
+function Approve({ layer: { repository, id, losses, holds, may, removed, seen, overrules }, plan }: Props): ReactNode {
   const [overridden, setOverridden] = useState<string[]>([]);
   const [reason, setReason] = useState("");
   const loses = plan.counts.delete + plan.counts.replace > 0;
   const act = async (): Promise<string> => {
     const override = overridden.length > 0 ? { holds: overridden, reason } : undefined;
-    await api.post(inRepository(repository, "approvals"), { layer: id, plan: plan.id, override });
+    await api.post(inRepository(repository, "approvals"), { layer: id, plan: plan.id, seen, override });
     return `The plan of ${id} is approved.`;
   };
   return (
@@ -73,6 +75,13 @@ function Approve({ layer: { repository, id, losses, holds, may, removed }, plan 
           <b>This deletes or replaces {count(losses.total, "resource")}:</b>
           <Names names={losses.addresses} total={losses.total} />
         </>
+      )}
+      {overrules && (
+        <Notice colour="amber">
+          <span className="words">
+            {overrules} <b>Your approval overrules that.</b>
+          </span>
+        </Notice>
       )}
       {holds.length > 0 && (
         <Notice colour="amber">

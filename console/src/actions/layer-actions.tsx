@@ -12,6 +12,9 @@ import { SyncButton } from "./sync.tsx";
 
 type Props = { layer: ApiLayerDetail };
 
+/** Waits after which a layer is applied with nobody doing more. */
+const WILL_RUN: ReadonlySet<string> = new Set(["paused", "window-closed"]);
+
 export function LayerActions({ layer }: Props): ReactNode {
   const show = useDialog();
   const { repository, id, may, status, removed, lock, drift, isRunning, runId } = layer;
@@ -36,7 +39,7 @@ export function LayerActions({ layer }: Props): ReactNode {
             </Button>
           ),
       )}
-      {isMoving(status) && (
+      {(isMoving(status) || WILL_RUN.has(layer.reasonCode)) && (
         <CancelButton
           repository={repository}
           layer={id}
@@ -51,7 +54,7 @@ export function LayerActions({ layer }: Props): ReactNode {
   );
 }
 
-function Snooze({ layer: { repository, id, drift } }: Props): ReactNode {
+function Snooze({ layer: { repository, id, drift, seen } }: Props): ReactNode {
   const choices = [
     ...(drift.snoozed ? [{ value: "", label: "End the snooze" }] : []),
     { value: "1d", label: "A day" },
@@ -60,12 +63,12 @@ function Snooze({ layer: { repository, id, drift } }: Props): ReactNode {
   ];
   const [duration, setDuration] = useState(choices[0]?.value);
   const act = async (): Promise<string> => {
-    await api.post(inRepository(repository, "snoozes"), { layers: [id], duration: duration || undefined });
+    await api.post(inRepository(repository, "snoozes"), { layers: [id], duration: duration || undefined, seen });
     return duration ? `The drift of ${id} is snoozed.` : "The snooze has ended.";
   };
   return (
     <Confirm title={`Snooze the drift of ${id}`} verb="Confirm" act={act}>
-      Its drift is neither checked, told of nor fixed in that time.
+      Its drift is neither checked, told of nor fixed in that time. A merge that would undo it waits for approval.
       <NativeSelect
         label="For"
         data={choices}
@@ -89,10 +92,10 @@ function Unlock({ layer: { repository, id, lock } }: Props): ReactNode {
   );
 }
 
-function Forget({ layer: { repository, id, stateAddress } }: Props): ReactNode {
+function Forget({ layer: { repository, id, stateAddress, seen } }: Props): ReactNode {
   const [, go] = useLocation();
   const act = async (): Promise<string> => {
-    await api.post(inRepository(repository, "forgettings"), { layer: id });
+    await api.post(inRepository(repository, "forgettings"), { layer: id, seen });
     go("/layers");
     return `${id} is forgotten.`;
   };
@@ -109,9 +112,11 @@ function Forget({ layer: { repository, id, stateAddress } }: Props): ReactNode {
   );
 }
 
-function Destroy({ layer: { repository, id } }: Props): ReactNode {
+function Destroy({ layer: { repository, id, seen } }: Props): ReactNode {
   const act = (): Promise<string> =>
-    api.post(inRepository(repository, "destructions"), { layer: id }).then(() => "Its destruction will be planned.");
+    api
+      .post(inRepository(repository, "destructions"), { layer: id, seen })
+      .then(() => "Its destruction will be planned.");
   return (
     <Confirm title={`Plan the destruction of ${id}`} verb="Plan" act={act}>
       This makes a plan from the code that was last applied. Nothing is destroyed until someone approves that plan.

@@ -63,26 +63,29 @@ function NewPause(): ReactNode {
 export function Pauses(): ReactNode {
   const show = useDialog();
   const mayResume = useMe().rights.includes("administer");
-  const resume = ({ repository, match }: Pause): ReactNode => (
+  const resume = ({ id, repository, match, by, reason }: Pause, hasOthers: boolean): ReactNode => (
     <Confirm
       title={`Resume applies for ${scopeOf({ repository, match })}`}
       verb="Resume"
-      act={() => api.post("/resumptions", { repository, match }).then(() => "The pause has ended.")}
+      act={() => api.post("/resumptions", { repository, match, id }).then(() => "The pause has ended.")}
     >
-      Each plan that waits only for this pause is applied.
+      <span className="words">
+        This ends the pause by <b>{by}</b>: {reason}
+      </span>
+      <span>Each plan that waits only for this pause is applied.{hasOthers && " The other pauses stay in force."}</span>
     </Confirm>
   );
   return (
     <Loaded from={useGet<{ pauses: Pause[] }>("/pauses")} rows={0}>
       {({ pauses }) =>
         pauses.map((pause) => (
-          <Notice key={scopeOf(pause)} colour="amber" icon={IconPlayerPause}>
+          <Notice key={pause.id} colour="amber" icon={IconPlayerPause}>
             <Group justify="space-between" gap="xs">
               <span>
                 <b>Applies are paused for {scopeOf(pause)}.</b> {pause.by}, <Time at={pause.at} />: {pause.reason}
               </span>
               {mayResume && (
-                <Button size="compact-sm" variant="default" onClick={() => show(resume(pause))}>
+                <Button size="compact-sm" variant="default" onClick={() => show(resume(pause, pauses.length > 1))}>
                   Resume
                 </Button>
               )}

@@ -6,7 +6,7 @@ import { useAction } from "../api/use-action.ts";
 import { Confirm, Names } from "../parts/dialog.tsx";
 import { count } from "../parts/text.tsx";
 
-type Named = { readonly repository: string; readonly id: string };
+type Named = { readonly repository: string; readonly id: string; readonly seen?: string | undefined };
 
 const AT_ONCE = 200;
 
@@ -15,7 +15,11 @@ export async function planAgain(layers: readonly Named[], pullRequest?: number):
   for (const repository of new Set(layers.map((layer) => layer.repository))) {
     const ids = layers.filter((layer) => layer.repository === repository).map(({ id }) => id);
     while (ids.length > 0) {
-      const body = { layers: ids.splice(0, AT_ONCE), pullRequest };
+      const body = {
+        layers: ids.splice(0, AT_ONCE),
+        pullRequest,
+        seen: layers.length === 1 ? layers[0]?.seen : undefined,
+      };
       const answer = await api
         .post<{ layers: string[] }>(inRepository(repository, "plans"), body)
         .catch((error: Error) => {

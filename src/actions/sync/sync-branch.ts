@@ -1,5 +1,6 @@
 import { despiteLostLfsFiles } from "../../adapters/git/lfs-downloads.ts";
 import type { HostPullRequest } from "../../adapters/host.ts";
+import { lossMark } from "../../core/reports/comment-losses.ts";
 import { type Branch, newBranch } from "../../core/scheduling/branch.ts";
 import type { Review } from "../../core/scheduling/layer.ts";
 import { reviewFrom } from "../../core/scheduling/review.ts";
@@ -8,6 +9,7 @@ import { inParallel } from "../in-parallel.ts";
 import { approversOf } from "./approvers.ts";
 import { type Sync, trackedRef } from "./context.ts";
 import { publishCommit, type Reviews, saveBranch, stampOf } from "./publish-commit.ts";
+import { MissingBranchError } from "./tell-of-failure.ts";
 import { dropPreviews, expiry } from "./write-previews.ts";
 
 const MOST_FOLLOWED = 100;
@@ -30,7 +32,7 @@ export async function syncBranch(sync: Sync): Promise<{ branch: Branch; open: Ho
   const unlisted = branch.openPullRequests.filter((number) => !open.some((one) => one.number === number));
   const ended = (await inParallel(unlisted, (number) => endOf(sync, number))).flat();
   const head = await git.head(trackedRef(repository));
-  if (head === undefined) throw new Error(`The repository has no branch ${repository.branch}.`);
+  if (head === undefined) throw new MissingBranchError(repository.branch);
 
   const isNew = branch.seen?.stamp !== stampOf(sync, head) && !(await lacksTheSame(sync, branch, head));
   if (isNew || (branch.seen?.usable && (branch.unfinished || ended.some(({ merged }) => merged)))) {
@@ -74,10 +76,16 @@ async function reviewsFrom(sync: Sync, ended: readonly Ended[]): Promise<Reviews
   for (const pull of merged) {
     const { number, head } = pull;
     const approvers = await approversOf(sync, pull);
+    const named = new Set(
+      (await table.pullRequests.get({ repository: repository.name, number }))?.reported?.namedLosses,
+    );
     for (const preview of await table.previews.list({ repository: repository.name, pullRequest: number, layer: "" })) {
       const { id } = preview.definition;
       const review = reviewFrom(preview, head);
-      if (review) reviews.set(id, [...(reviews.get(id) ?? []), { ...review, approvers }]);
+      const plan = preview.result?.plan;
+      const loses = plan !== undefined && plan.counts.delete + plan.counts.replace > 0;
+      const hasUnnamedLosses = (loses && !named.has(lossMark(id, plan.changesDigest))) || undefined;
+      if (review) reviews.set(id, [...(reviews.get(id) ?? []), { ...review, approvers, hasUnnamedLosses }]);
     }
   }
   return reviews;
