@@ -14,7 +14,7 @@ import { describeLock } from "../../core/scheduling/engine-lock.ts";
 import { holdsOn } from "../../core/scheduling/holds.ts";
 import { isSameLayer, refOf, upstreamsOf } from "../../core/scheduling/layer-name.ts";
 import { needsPerson } from "../../core/scheduling/layer-row.ts";
-import { driftedSince, Hold, type Layer } from "../../core/scheduling/layer.ts";
+import { driftedSince, Hold, type Layer, needsCreator } from "../../core/scheduling/layer.ts";
 import { mayHaveResources, presentPlan } from "../../core/scheduling/removal.ts";
 import { overruled, seenOf } from "../../core/scheduling/seen.ts";
 import { surroundings } from "../../core/scheduling/surroundings.ts";
@@ -63,6 +63,7 @@ export async function describeLayer(
     needsPerson: needsPerson(layer, now),
     may: rightsOn(actor, { repository: name, layer: definition }),
     isRunning: ownRun(layer) !== undefined,
+    needsCreator: (!removed && needsCreator(layer)) || undefined,
     losses: summary.plan && (await lossesOf(ports, summary.plan)),
     contract,
     drift: driftOf(layer, now),
@@ -138,7 +139,7 @@ async function approvalOf(
   return { isApprovable: true, holds: holdsOn(layer, surroundings(layer, await readWorld(ports, repository, layer))) };
 }
 
-async function lossesOf(
+export async function lossesOf(
   { bucket }: PeoplePorts,
   { id, counts, changes }: NonNullable<ApiLayerDetail["plan"]>,
 ): Promise<ApiLayerDetail["losses"]> {

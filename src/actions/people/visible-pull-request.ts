@@ -38,7 +38,7 @@ export async function visiblePreviews(
 
 /** What the comment is made from, for these previews alone, and with no links. */
 export async function viewOf(
-  ports: Ports<"deployment" | "table" | "bucket">,
+  ports: Ports<"deployment" | "table" | "bucket" | "now">,
   repository: Repository,
   pullRequest: PullRequest,
   previews: readonly Preview[],

@@ -6,6 +6,7 @@ import { settingsFor } from "../../core/config/layer-settings.ts";
 import { grouped } from "../../core/group-by.ts";
 import { type EarlierChange, earlierChanges } from "../../core/plans/earlier-changes.ts";
 import { placeOf } from "../../core/promotion/stages.ts";
+import { withUnnamedHeld } from "../../core/reports/comment-losses.ts";
 import type { PullRequestView } from "../../core/reports/pull-request-view.ts";
 import { objectKeys } from "../../core/runs/object-keys.ts";
 import type { PlanFacts } from "../../core/runs/run.ts";
@@ -19,6 +20,7 @@ import { inParallel } from "../in-parallel.ts";
 import type { Ports } from "../ports.ts";
 import { readPlanFindings } from "../runs/read-findings.ts";
 import { readSummary } from "../runs/read-summary.ts";
+import { foreseeHolds } from "./foresee-holds.ts";
 import { readOverlaps } from "./read-overlaps.ts";
 import { withOwnChanges } from "./merge-outcomes.ts";
 import { stuckUpstreams } from "./stuck-upstreams.ts";
@@ -31,7 +33,7 @@ type Planned = PlanFacts & { readonly runId: string };
 const destroys = (plan: PlanFacts | undefined): number => (plan?.counts.delete ?? 0) + (plan?.counts.replace ?? 0);
 
 export async function readView(
-  { deployment, table, bucket, consoleUrl }: Ports<"deployment" | "table" | "bucket" | "consoleUrl">,
+  { deployment, table, bucket, consoleUrl, now }: Ports<"deployment" | "table" | "bucket" | "consoleUrl" | "now">,
   repository: Repository,
   pullRequest: PullRequest,
   items: readonly ReportItem[],
@@ -55,7 +57,7 @@ export async function readView(
     const applying =
       state === "merged" ? applyView(item, settings, waitingTexts.get(layer?.plan?.runId ?? "")) : undefined;
     const afterMerge = await withOwnChanges(bucket, item, applying);
-    return previewView(preview, {
+    const view = previewView(preview, {
       settings,
       place: placeOf(repository.promotion, definition),
       layer,
@@ -68,7 +70,9 @@ export async function readView(
       afterMerge,
       heldBy: settings.apply === "never" ? undefined : await stuckAbove(preview, afterMerge),
     });
+    return state === "open" ? foreseeHolds({ bucket, now: now() }, item, settings, view) : view;
   });
+  const shown = layers.filter((view) => view !== undefined);
   return {
     repository: repository.name,
     host: repository.host,
@@ -81,7 +85,7 @@ export async function readView(
     state,
     refusal,
     problems,
-    layers: layers.filter((view) => view !== undefined),
+    layers: state === "open" ? withUnnamedHeld(shown) : shown,
     overlaps: state === "open" && isForComment ? await readOverlaps(table, previews) : [],
   };
 }

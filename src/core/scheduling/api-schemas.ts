@@ -47,6 +47,7 @@ export const ApiLayerDetail = ApiLayer.extend({
   may: z.array(Right).describe("What the caller may do to it"),
   isRunning: z.boolean().describe("Whether `runId` is under way"),
   isApprovable: z.boolean().describe("An approval of `plan` would be taken now"),
+  needsCreator: z.boolean().optional().describe("An approval also takes the right `create`"),
   approvedBy: z.string().optional().describe("Who has approved `plan`"),
   planCommit: z.string().optional().describe("The commit that `plan` was made from"),
   isPlanOutdated: z.boolean().optional().describe("The layer's code has changed since `plan`, or a later plan failed"),
@@ -115,7 +116,7 @@ export const ApiQueue = z.object({
 export type ApiQueue = z.infer<typeof ApiQueue>;
 
 export const ApiGraph = z.object({
-  layers: z.array(z.object({ id: z.string(), status: Status, dependsOn: z.array(z.string()) })),
+  layers: z.array(z.object({ id: z.string(), status: Status, dependsOn: z.array(z.string()), promotedFrom: z.string().optional().describe("The same stack in the stage before, which it waits for") })),
   next: z.string().optional(),
 });
 export type ApiGraph = z.infer<typeof ApiGraph>;

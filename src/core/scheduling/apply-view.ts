@@ -54,6 +54,9 @@ export function applyView(
   const number = preview.pullRequest;
   if (preview.change === "requested" || preview.after === undefined || settings.apply === "never") return undefined;
   if (preview.outcome) return preview.outcome;
+  // An apply that began before the layer was removed still has its say.
+  const isEnding = layer?.removed && !layer.removed.destruction && layer.activeRun?.phase === "apply";
+  if (isEnding && layer.reviews.some(({ pullRequest }) => pullRequest === number)) return { state: "applying" };
   if (!layer || !owes(layer, number)) return outcomeIn(layer, preview);
 
   const present = presentView(layer, number, text);
