@@ -21,6 +21,7 @@ import type { Ports } from "../ports.ts";
 import { readPlanFindings } from "../runs/read-findings.ts";
 import { readSummary } from "../runs/read-summary.ts";
 import { foreseeHolds } from "./foresee-holds.ts";
+import { readMoves } from "./read-moves.ts";
 import { readOverlaps } from "./read-overlaps.ts";
 import { withOwnChanges } from "./merge-outcomes.ts";
 import { stuckUpstreams } from "./stuck-upstreams.ts";
@@ -48,6 +49,7 @@ export async function readView(
   const texts = await readTexts(bucket, isForComment ? reviewed : []);
   const stuckAbove = stuckUpstreams({ deployment, table }, pullRequest, previews);
   const sharingState = stateSharing(table, previews);
+  const moves = await readMoves(table, items);
 
   const layers = await inParallel(items, async (item) => {
     const { preview, layer } = item;
@@ -62,6 +64,7 @@ export async function readView(
       place: placeOf(repository.promotion, definition),
       layer,
       pullRequest,
+      movedTo: moves.get(definition.id),
       sharingState: plan ? await sharingState(preview, plan.stateAddress) : [],
       summary: result && destroys(plan) > 0 ? await readSummary(bucket, result.runId) : undefined,
       earlier: state === "open" ? await readEarlier(bucket, item) : [],

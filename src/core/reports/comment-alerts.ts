@@ -44,6 +44,7 @@ export function alertsBeforeMerge(layers: readonly PreviewView[]): string {
 export function notesBeforeMerge(view: PullRequestView, layers: readonly PreviewView[]): string {
   const affected = layers.filter(({ change }) => change !== "requested");
   return alert("NOTE", [
+    ...folded(affected, moves),
     ...folded(affected, providers),
     ...folded(affected, requirements),
     ...folded(affected, (layer) => earlier(layer, "unapplied")),
@@ -96,6 +97,11 @@ function held({ heldBy }: PreviewView): Remark[] {
 
 function providers({ providers: changes = [] }: PreviewView): Remark[] {
   return changes.length > 0 ? [(who, s) => `${who} change${s} providers: ${names(changes)}.`] : [];
+}
+
+export function moves(layer: PreviewView): Remark[] {
+  const to = layer.state === "removed" && layer.movedTo;
+  return to ? [(who) => `A layer is moved from ${who} to ${code(to)}, and keeps its state.`] : [];
 }
 
 function notPlanned(layer: PreviewView): Remark[] {

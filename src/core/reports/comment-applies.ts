@@ -1,5 +1,5 @@
 import { grouped } from "../group-by.ts";
-import { folded, type Remark } from "./comment-alerts.ts";
+import { folded, moves, type Remark } from "./comment-alerts.ts";
 import { describeFate, describeHold } from "./layer-notes.ts";
 import { linkToConsole, linkToPullRequest } from "./links.ts";
 import { listOf } from "./list-of.ts";
@@ -19,7 +19,7 @@ export function alertsAfterMerge(view: PullRequestView, layers: readonly Preview
     alert("IMPORTANT", approvals(layers)),
     alert(
       "NOTE",
-      folded(layers, (layer) => [...waits(layer), ...(hasFailed(layer) ? [] : fate(view, layer))]),
+      folded(layers, (layer) => [...moves(layer), ...waits(layer), ...(hasFailed(layer) ? [] : fate(view, layer))]),
     ),
   );
 }

@@ -109,6 +109,7 @@ function byState(layer: PreviewView): LayerSummary {
       return { rank: 8, icon: "✅", result, onMerge: NOTHING_TO_APPLY };
     }
     case "removed":
+      if (layer.movedTo) return { rank: 8, icon: "🚚", result: "moved", onMerge: "Goes on under its new name" };
       return { rank: layer.hasResources ? 2 : 8, icon: "🗑️", result: "removed", onMerge: "Nothing is destroyed" };
     case "failed":
       return { rank: 3, icon: "❌", result: "failed", onMerge: "Is planned again" };

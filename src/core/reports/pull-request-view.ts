@@ -90,7 +90,8 @@ export type PreviewView = {
     })
   /** `deferred`: it cannot be planned until an upstream is applied. `reason` can be an engine's error of many lines. */
   | { readonly state: "failed" | "blocked" | "deferred"; readonly reason: string; readonly runId: string | undefined }
-  | { readonly state: "removed"; readonly hasResources: boolean }
+  /** `movedTo` is the layer that takes over its state, and so its resources. */
+  | { readonly state: "removed"; readonly hasResources: boolean; readonly movedTo?: string | undefined }
 );
 
 /** Another open pull request, and the layers that both change. */

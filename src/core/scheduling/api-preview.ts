@@ -54,6 +54,7 @@ function notesBeforeMerge(layer: PreviewView): (string | false | undefined)[] {
     !!plan?.deleted.length && `It deletes ${listOf(plan.deleted.map(code))}.`,
     !!plan?.replaced.length && `It replaces ${listOf(plan.replaced.map(code))}.`,
     layer.state === "removed" && layer.hasResources && "Its resources still exist. Merging destroys nothing.",
+    describeMove(layer),
     heldBy && describeHold(heldBy, code),
     ...(plan?.warnings ?? []),
     providers && `It changes providers: ${listOf(providers.map(code))}.`,
@@ -67,8 +68,14 @@ function notesAfterMerge(layer: PreviewView): (string | false | undefined)[] {
     describeFate(afterMerge, (number) => `#${number}`),
     heldBy ? describeHold(heldBy, code) : afterMerge?.state === "waiting" && afterMerge.why,
     afterMerge && "reason" in afterMerge && afterMerge.reason,
+    describeMove(layer),
     applied?.checkFailed && "It is applied, but a check after that failed.",
     applied?.undoneDrift && `It also undid changes made outside the code: ${listOf(applied.undoneDrift.map(code))}.`,
     layer.state === "removed" && layer.hasResources && "Its resources still exist.",
   ];
+}
+
+function describeMove(layer: PreviewView): string | undefined {
+  const to = layer.state === "removed" ? layer.movedTo : undefined;
+  return to && `It is moved to ${code(to)}, and keeps its state.`;
 }

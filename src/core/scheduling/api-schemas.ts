@@ -116,7 +116,14 @@ export const ApiQueue = z.object({
 export type ApiQueue = z.infer<typeof ApiQueue>;
 
 export const ApiGraph = z.object({
-  layers: z.array(z.object({ id: z.string(), status: Status, dependsOn: z.array(z.string()), promotedFrom: z.string().optional().describe("The same stack in the stage before, which it waits for") })),
+  layers: z.array(
+    z.object({
+      id: z.string(),
+      status: Status,
+      dependsOn: z.array(z.string()),
+      promotedFrom: z.string().optional().describe("The same stack in the stage before, which it waits for"),
+    }),
+  ),
   next: z.string().optional(),
 });
 export type ApiGraph = z.infer<typeof ApiGraph>;

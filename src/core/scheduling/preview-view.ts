@@ -1,3 +1,4 @@
+import { describeEngineChange } from "../engines/state-engine.ts";
 import type { FailedCheck } from "../checks/check.ts";
 import type { LayerSettings } from "../config/layer-settings.ts";
 import type { EarlierChange } from "../plans/earlier-changes.ts";
@@ -21,6 +22,7 @@ export interface PreviewContext {
   readonly pullRequest: Pick<PullRequest, "state" | "head">;
   /** Other layers that would use the same state after the merge. */
   readonly sharingState: readonly string[];
+  readonly movedTo?: string | undefined;
   /** Needed only for a plan that destroys. */
   readonly summary: PlanSummary | undefined;
   readonly earlier: readonly EarlierChange[];
@@ -63,6 +65,7 @@ export function previewView(preview: Preview, context: PreviewContext): PreviewV
     const isDraft = preview.unasked === "draft" && !preview.wasRequested;
     return { ...base, state, why: preview.reason, on: held ? "permission" : isDraft ? "draft" : undefined };
   }
+  if (state === "removed" && context.movedTo) return { ...base, state, hasResources: false, movedTo: context.movedTo };
   if (state === "removed") return { ...base, state, hasResources: layer?.state?.hasResources === true };
   if (state !== "planned" || !result?.plan) {
     const reason = result?.failure?.state === state ? result.failure.message : preview.reason;
@@ -82,7 +85,12 @@ export function previewView(preview: Preview, context: PreviewContext): PreviewV
       `Its state, ${plan.stateAddress}, is also used by ${listOf(context.sharingState)}. Give each layer its own.`,
     );
   }
-  const doubt = isClosed ? undefined : stateDoubt({ definition, movedFrom, state: layer?.state }, plan);
+  const doubt = isClosed
+    ? undefined
+    : stateDoubt(
+        { definition, movedFrom: movedFrom ?? layer?.movedFrom, state: layer?.state, stateAtRisk: layer?.stateAtRisk },
+        plan,
+      );
   if (doubt && movedFrom?.alike) return blocked(doubt);
 
   const guesses = listOf([...new Set([...guessed, ...(guessed.length > 0 ? [] : plan.mocked)])]);
@@ -109,6 +117,7 @@ export function previewView(preview: Preview, context: PreviewContext): PreviewV
     changedProvisioners: layer?.synced ? differingKeys(layer.synced.provisioners, plan.provisioners) : [],
     warnings: [
       ...(doubt ? [`${doubt} After the merge it waits for a person.`] : []),
+      ...[describeEngineChange(plan)].filter((change) => change !== undefined),
       ...(guesses ? [provisional] : []),
     ],
   };
