@@ -1,9 +1,11 @@
-import { CfnOutput } from "aws-cdk-lib";
+import { CfnOutput, Duration } from "aws-cdk-lib";
 import { type HttpApi, HttpMethod } from "aws-cdk-lib/aws-apigatewayv2";
 import { HttpLambdaIntegration } from "aws-cdk-lib/aws-apigatewayv2-integrations";
+import { Rule, RuleTargetInput, Schedule } from "aws-cdk-lib/aws-events";
+import { LambdaFunction } from "aws-cdk-lib/aws-events-targets";
 import { Construct } from "constructs";
 import type { z } from "zod";
-import { CALLBACK_PATH, type Env } from "../lambdas/auth/contract.ts";
+import { CALLBACK_PATH, CONFIRM_ACCOUNTS, type Env } from "../lambdas/auth/contract.ts";
 import { groupsNamedIn } from "../src/core/access/person.ts";
 import { secretNames } from "../src/core/config/secret-names.ts";
 import { hasClientSecret } from "../src/core/config/sign-in.ts";
@@ -37,9 +39,17 @@ export class SignIn extends Construct {
         PUBLIC_URL: api.apiEndpoint,
         ...(pool && { COGNITO_ISSUER: pool.issuer, COGNITO_CLIENT_ID: pool.clientId }),
       } satisfies z.input<typeof Env>,
-      may: signIn ? { secrets, items: { GetItem: ["sign-in#"], PutItem: ["sign-in#", "audit#"] } } : {},
+      may: signIn
+        ? { secrets, items: { GetItem: ["sign-in#"], Query: ["tokens"], PutItem: ["sign-in#", "audit#"] } }
+        : {},
       timeoutSeconds: 29,
     });
+    if (signIn)
+      new Rule(this, "ConfirmAccounts", {
+        ruleName: names.of("accounts"),
+        schedule: Schedule.rate(Duration.hours(1)),
+        targets: [new LambdaFunction(lambda, { event: RuleTargetInput.fromObject(CONFIRM_ACCOUNTS) })],
+      });
     const routes = api.addRoutes({
       path: "/auth/{step}",
       methods: [HttpMethod.GET, HttpMethod.POST],

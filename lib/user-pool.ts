@@ -63,6 +63,8 @@ export class UserPool extends Construct {
       allowedOAuthFlows: ["code"],
       allowedOAuthScopes: ["openid", "email"],
       callbackUrLs: [callbackUrl],
+      // In days: as long as a token can last. Tostada uses it only to ask whether the account is still open.
+      refreshTokenValidity: 366,
       preventUserExistenceErrors: "ENABLED",
     });
     new CfnManagedLoginBranding(this, "Pages", { userPoolId, clientId: client.ref, useCognitoProvidedValues: true });

@@ -7,6 +7,7 @@ import { HTTP_STATUS, Refusal } from "../../src/actions/refusal.ts";
 import type { SignInPorts } from "../../src/actions/sign-in/recognise.ts";
 import { logger } from "../../src/adapters/logger.ts";
 import type { Actor } from "../../src/core/access/authorise.ts";
+import { isCredential } from "../../src/core/access/credentials.ts";
 import { FAULT_STATUS, MirrorFault } from "../../src/core/mirror/fault.ts";
 import { bearerToken } from "../bearer-token.ts";
 import { privateAnswers } from "../private-answers.ts";
@@ -18,6 +19,7 @@ import { DOCUMENT } from "./document.ts";
 import { hiddenLayers } from "./hidden-layers.ts";
 import { serveLayers } from "./layer-routes.ts";
 import { serveMirror } from "./mirror-routes.ts";
+import { outcomes } from "./outcomes.ts";
 import { servePromotion } from "./promotion-routes.ts";
 import { serveRepositories } from "./repository-routes.ts";
 import type { Api } from "./routes.ts";
@@ -47,13 +49,15 @@ export function apiApp(ports: CheckupPorts & ManagePorts & PromotePorts & SignIn
     const token = bearerToken(c.req.header("authorization"));
     const actor = token === undefined ? undefined : await signIn(token);
     if (!actor) {
-      const message = "Send a valid token as `Authorization: Bearer <token>`.";
+      const message = isCredential("token", token ?? "")
+        ? "This token has expired, was revoked, or is stopped until its owner signs in again."
+        : "Send a valid token as `Authorization: Bearer <token>`.";
       return c.json({ message }, 401, { "www-authenticate": "Bearer" });
     }
     c.set("actor", actor);
     return next();
   });
-  app.use(hiddenLayers(ports));
+  app.use(hiddenLayers(ports), outcomes(ports));
 
   app.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
   app.doc31("/openapi.json", DOCUMENT);

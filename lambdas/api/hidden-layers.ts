@@ -2,6 +2,7 @@ import type { Context, MiddlewareHandler } from "hono";
 import { hideLayers, partlyHidden } from "../../src/actions/people/hide-layers.ts";
 import type { Ports } from "../../src/actions/ports.ts";
 import { type Actor, isKeyRight, Right } from "../../src/core/access/authorise.ts";
+import { repositoryInPath } from "./routes.ts";
 
 type Env = { Variables: { actor: Actor } };
 
@@ -21,7 +22,7 @@ export function hiddenLayers(ports: Ports<"deployment" | "table">): MiddlewareHa
     const asker = { actor: c.var.actor, rights: rightsFor(c) };
     if (UNSEARCHED.test(c.req.path) || partlyHidden(ports, asker).length === 0) return;
     const { status } = c.res;
-    const repository = /^\/api\/v1\/repositories\/([^/]+)/.exec(c.req.path)?.[1];
+    const repository = repositoryInPath(c.req.path);
     const given = c.req.method === "GET" && c.res.ok ? [] : await namesGiven(c);
     const answer = await hideLayers(ports, { ...asker, repository, given }, await c.res.clone().json());
     c.res = new Response(JSON.stringify(answer), { status });

@@ -24,3 +24,7 @@ export const refusals = {
 export const PAGE = "One page; pass `next` as `cursor` for the following one";
 export const security = [{ token: [] }];
 export const params = z.object({ repository: z.string() });
+
+/** For middleware, which runs before a route has read its parameters. */
+export const repositoryInPath = (path: string): string | undefined =>
+  /^\/api\/v1\/repositories\/([^/]+)/.exec(path)?.[1];

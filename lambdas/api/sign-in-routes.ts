@@ -46,7 +46,7 @@ const routes = {
     responses: {
       200: json("The token, which is shown this once", api.ApiNewToken),
       ...refusals,
-      422: json("It would last too long", ApiError),
+      422: json("It would last too long, or a glob matches nothing", ApiError),
     },
   }),
   revoke: createRoute({

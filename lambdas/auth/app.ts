@@ -1,15 +1,15 @@
-import { Hono } from "hono";
+import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { HTTP_STATUS, Refusal } from "../../src/actions/refusal.ts";
 import type { SignInPorts } from "../../src/actions/sign-in/recognise.ts";
 import { admit, openSession } from "../../src/actions/sign-in/sessions.ts";
-import { describeFailure, identityProvider } from "../../src/adapters/identity-provider.ts";
+import { describeFailure, identityProvider, mayBeOfflineRefused } from "../../src/adapters/identity-provider.ts";
 import { logger } from "../../src/adapters/logger.ts";
 import { type ApiProvider, ApiSessionRequest } from "../../src/core/access/api-schemas.ts";
 import { personFrom } from "../../src/core/access/person.ts";
 import { type Oidc, providerOf } from "../../src/core/config/sign-in.ts";
 import { privateAnswers } from "../private-answers.ts";
-import { Asker, attemptCookie, newAttempt } from "./attempt.ts";
+import { Asker, type Attempt, attemptCookie, newAttempt } from "./attempt.ts";
 import { CALLBACK_PATH } from "./contract.ts";
 
 export interface AuthSettings {
@@ -50,12 +50,15 @@ export function authApp(ports: SignInPorts, { url, oidc, clientSecret }: AuthSet
     return { error: `Signing in at ${new URL(oidc.issuer).host} failed: ${cause}` };
   };
 
+  async function begin(c: Context, attempt: Attempt): Promise<Response> {
+    cookie.keep(c, attempt);
+    return c.redirect(await provider.authorisationUrl(attempt).catch((error) => back(attempt, failure(error))));
+  }
+
   app.get("/auth/start", async (c) => {
     const asker = Asker.safeParse(c.req.query());
     if (!asker.success) return c.json({ message: z.prettifyError(asker.error) }, 400);
-    const attempt = newAttempt(asker.data);
-    cookie.keep(c, attempt);
-    return c.redirect(await provider.authorisationUrl(attempt).catch((error) => back(attempt, failure(error))));
+    return begin(c, newAttempt(asker.data));
   });
 
   app.get(CALLBACK_PATH, async (c) => {
@@ -63,10 +66,11 @@ export function authApp(ports: SignInPorts, { url, oidc, clientSecret }: AuthSet
     if (!attempt)
       return c.redirect(back(undefined, { error: "This sign-in has expired or began elsewhere. Sign in again." }));
     try {
-      const { subject, claims } = await provider.identify(new URL(c.req.url).search.slice(1), attempt);
+      const { subject, claims, refreshToken } = await provider.identify(new URL(c.req.url).search.slice(1), attempt);
       const person = personFrom(providerOf(signIn), subject, claims, oidc.groupsClaim);
-      return c.redirect(back(attempt, { code: await admit(ports, person, attempt.challenge) }));
+      return c.redirect(back(attempt, { code: await admit(ports, person, attempt.challenge, refreshToken) }));
     } catch (error) {
+      if (!attempt.online && mayBeOfflineRefused(error)) return begin(c, { ...newAttempt(attempt), online: true });
       return c.redirect(back(attempt, failure(error)));
     }
   });

@@ -11,7 +11,7 @@ export const Asker = z.object({
 export type Asker = z.infer<typeof Asker>;
 
 const Random = z.string().regex(/^[\w-]{43}$/);
-const Attempt = Asker.extend({ state: Random, nonce: Random, verifier: Random });
+const Attempt = Asker.extend({ state: Random, nonce: Random, verifier: Random, online: z.stringbool().optional() });
 export type Attempt = z.infer<typeof Attempt>;
 
 const COOKIE = "tostada-sign-in";

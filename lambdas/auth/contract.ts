@@ -12,3 +12,6 @@ export const Env = z.object({
 });
 
 export const CALLBACK_PATH = "/auth/callback";
+
+/** The event of the hourly schedule. */
+export const CONFIRM_ACCOUNTS = { task: "confirm-accounts" } as const;

@@ -1,12 +1,13 @@
+import { describeOutcome } from "../core/access/audit-words.ts";
 import type { AuditRecord } from "../core/access/audit.ts";
 import { Duration, seconds } from "../core/config/duration.ts";
 import { connect } from "./connection.ts";
-import { print, printExactly, tinted } from "./output.ts";
+import { harmless, print, printExactly, type Span, tinted } from "./output.ts";
 import type { RemoteFlags } from "./remote.ts";
 import { table } from "./table.ts";
 import { UsageError } from "./usage-error.ts";
 
-const COLUMNS = ["at", "actor", "via", "repository", "rights", "allowed", "request", "refusal"] as const;
+const COLUMNS = ["at", "actor", "via", "repository", "rights", "allowed", "request", "refusal", "outcome"] as const;
 
 interface AuditFlags extends RemoteFlags {
   readonly since: string;
@@ -27,12 +28,18 @@ export async function showAudit(flags: AuditFlags): Promise<void> {
       ["WHO", ({ actor }) => actor],
       ["VIA", ({ via }) => via],
       ["REPOSITORY", ({ repository }) => repository],
-      ["REQUEST", ({ request, refusal }) => (refusal ? tinted("red", `${request}. Refused: ${refusal}`) : request)],
+      ["REQUEST", requestOf],
     ],
     { wrap: true, spare: ["VIA"] },
   );
   const none = flags.actor !== undefined || flags.refused ? "No such request" : "Nothing";
   print(flags, { records }, records.length > 0 ? lines : `${none} is on record since ${from}.`);
+}
+
+function requestOf(record: AuditRecord): Span {
+  const { request, refusal, outcome } = record;
+  if (refusal) return tinted("red", `${request}. ${describeOutcome(record)}: ${refusal}`);
+  return outcome ? `${request}. ${describeOutcome(record)}.` : request;
 }
 
 function startOf(since: string): string {
@@ -46,9 +53,9 @@ function startOf(since: string): string {
   return new Date(time).toISOString();
 }
 
-/** A spreadsheet would run a cell that starts like a formula, so such a cell gets an apostrophe. */
+/** A spreadsheet would run a cell that starts like a formula, so such a cell gets an apostrophe. A terminal would obey escapes. */
 function auditAsCsv(records: readonly AuditRecord[]): string {
   const cell = (text: string): string => `"${text.replace(/^[\s=+@-]/, "'$&").replaceAll('"', '""')}"`;
-  const rows = records.map((record) => COLUMNS.map((column) => cell(String(record[column] ?? ""))));
+  const rows = records.map((record) => COLUMNS.map((column) => cell(harmless(String(record[column] ?? "")))));
   return [COLUMNS, ...rows].map((row) => `${row.join(",")}\r\n`).join("");
 }

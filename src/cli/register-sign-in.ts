@@ -13,6 +13,7 @@ export interface TokenFlags extends RemoteFlags {
   readonly layers?: string[];
   readonly keys?: string[];
   readonly expiresIn: string;
+  readonly service?: boolean;
 }
 
 const list = (text: string, earlier: string[] = []): string[] => [
@@ -54,6 +55,7 @@ export function registerSignIn(program: Command): void {
     .option("--layers <globs>", "only on these layers", list)
     .option("--keys <globs>", "only on these keys of the store", list)
     .option("--expires-in <duration>", "how long it lasts, such as 12h or 30d", "30d")
+    .option("--service", "it belongs to no person, and outlasts your account; for administrators")
     .addHelpText(
       "after",
       "\nExample:\n  tostada token create nightly --rights view,plan --layers 'dev/**' --expires-in 7d",

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { ApiFailure } from "../adapters/api-call.ts";
 import { type SignInClient, signInClient } from "../adapters/sign-in-client.ts";
 import { type ApiMe, type ApiToken, ApiTokenRequest, TokenId } from "../core/access/api-schemas.ts";
+import { describeReach } from "../core/access/token-scope.ts";
 import { signInThroughBrowser } from "./browser-sign-in.ts";
 import { checkedToken, forgetLogin, resolveCredentials, resolveUrl, savedLogin, saveLogin } from "./credentials.ts";
 import { note, print } from "./output.ts";
@@ -61,11 +62,13 @@ function printCaller(flags: Pick<RemoteFlags, "json">, url: string, me: ApiMe): 
 
 /** Standard output holds the token alone, for `$(…)` or a pipe. */
 export async function createToken(name: string, flags: TokenFlags): Promise<void> {
-  const { rights, repositories, layers, keys, expiresIn } = flags;
-  const request = ApiTokenRequest.safeParse({ name, rights, repositories, layers, keys, expiresIn });
+  const { rights, repositories, layers, keys, expiresIn, service } = flags;
+  const request = ApiTokenRequest.safeParse({ name, rights, repositories, layers, keys, expiresIn, service });
   if (!request.success) throw new UsageError(z.prettifyError(request.error));
   const made = await connected(flags).createToken(request.data);
   note(`Token ${made.id} lasts until ${made.expiresAt}. It is shown only this once.`);
+  note(`It has ${describeReach(made).join("; ")}.`);
+  if (made.stopsAt) note("It stops whenever you have not signed in for a week. One made with --service does not.");
   print(flags, made, made.token);
 }
 
@@ -76,19 +79,17 @@ export async function listTokens(flags: RemoteFlags): Promise<void> {
     [
       ["ID", ({ id }) => id],
       ["NAME", ({ name }) => name],
-      ["OWNER", ({ createdBy }) => createdBy],
-      ["EXPIRES", ({ expiresAt }) => when(expiresAt)],
-      ["SCOPE", scopeOf],
+      ["OWNER", ({ createdBy, service }) => (service ? `no person; made by ${createdBy}` : createdBy)],
+      ["EXPIRES", expiryOf],
+      ["SCOPE", (token) => describeReach(token).join("; ")],
     ],
     { wrap: true },
   );
   print(flags, { tokens }, tokens.length > 0 ? lines : "There are no tokens. `tostada token create` makes one.");
 }
 
-const scopeOf = ({ rights, repositories, layers, keys }: ApiToken): string =>
-  Object.entries({ rights, repositories, layers, keys })
-    .flatMap(([kind, all]) => (all ? `${kind} ${all.join(",")}` : []))
-    .join("; ");
+const expiryOf = ({ expiresAt, stopsAt }: ApiToken): string =>
+  `${when(expiresAt)}${stopsAt ? `; needs its owner's sign-in by ${when(stopsAt)}` : ""}`;
 
 export async function revokeToken(id: string, flags: RemoteFlags): Promise<void> {
   // A token that was given in its id's place would end up in a URL.

@@ -45,6 +45,7 @@ it("signs someone in with the rights of their groups, until they sign out or the
     name: "admin@example.com",
     rights: ["view", "plan", "approve", "administer", "read", "write"],
     repositories: ["infra"],
+    administersAll: true,
     expiresAt: first.expiresAt,
   });
 

@@ -2,6 +2,7 @@ import { expect, it } from "vitest";
 import { recognise } from "../../src/actions/sign-in/recognise.ts";
 import { authorise, type Right } from "../../src/core/access/authorise.ts";
 import { sha256 } from "../../src/core/digest.ts";
+import { aLayer, DAY } from "../support/layers.ts";
 import { signingIn } from "../support/signing-in.ts";
 
 const layer = (id: string, repository = "infra") => ({ repository, layer: { id, path: id } });
@@ -23,7 +24,7 @@ it("gives a token what both its scope and its maker allow", async () => {
   expect([one("view", { repository: "infra" }), one("view", layer("a", "other")), one("read", { key: "a" })]).toEqual([
     true,
     false,
-    true,
+    false,
   ]);
 });
 
@@ -96,4 +97,54 @@ it("lists and revokes tokens for their owner and for administrators, and stores 
     { actor: "viewer@example.com", request: `create token ${mine.id} (mine) for 30d` },
     { actor: "admin@example.com", request: `revoke token ${mine.id} (mine) of viewer@example.com` },
   ]);
+});
+
+it("gives a token that is limited in one kind nothing of the other, and lists its true reach", async () => {
+  const { mint, call, ports } = await signingIn();
+  await ports.table.layers.put({ repository: "infra", layer: "staging/app" }, aLayer("staging/app"));
+  await call("operator", "POST /api/v1/store/values", { key: "teams/db", json: '"hunter2"', sensitive: true });
+  const reachOf = async (scope: object) => {
+    const { token } = (await mint("operator", { rights: ["view", "read", "reveal"], ...scope })).body;
+    return [
+      (await call(token, "GET /api/v1/layers")).body.layers.length,
+      (await call(token, "GET /api/v1/store/value?key=teams/db&reveal=true")).status,
+      ...(await call(token, "GET /api/v1/tokens")).body.tokens[0].reach,
+    ];
+  };
+  const [onStaging, onTeams] = ["view on staging/** in all repositories", "read, reveal on the keys teams/**"];
+  const [layers, keys] = [["staging/**"], ["teams/**"]];
+  expect(await reachOf({ layers })).toEqual([1, 403, onStaging, "read, reveal on no key, as it names none"]);
+  expect(await reachOf({ keys })).toEqual([0, 200, "view on no layer, as it names only keys", onTeams]);
+  expect(await reachOf({ layers, keys })).toEqual([1, 200, onStaging, onTeams]);
+  expect(await reachOf({})).toEqual([1, 200, "view on all layers in all repositories", "read, reveal on all keys"]);
+
+  for (const [scope, status, words] of [
+    [{ layers: ["staging/**,prod/**"] }, 400, "no comma"],
+    [{ layers: ["staging/**", "stagign/**"] }, 422, '"stagign/**" matches no layer'],
+    [{ rights: ["read"], keys: ["team/**"] }, 422, '"team/**" matches no key'],
+  ] as const)
+    expect(await mint("operator", scope)).toMatchObject({ status, body: { message: expect.stringContaining(words) } });
+  expect((await mint("operator", { rights: ["plan", "create"], layers: ["new/**"] })).status).toBe(200);
+  expect((await mint("operator", { rights: ["write"], keys: ["new/**"] })).status).toBe(200);
+});
+
+it("stops a person's tokens a week after their last sign-in, but not one that belongs to no person", async () => {
+  const { sessionOf, mint, call, world } = await signingIn();
+  const admin = await sessionOf("admin", "platform");
+  const [own, service] = [(await mint(admin)).body, (await mint(admin, { service: true })).body];
+  expect([own.stopsAt, service.stopsAt, service.service]).toEqual(["2026-01-08T00:00:00.000Z", undefined, true]);
+  expect((await mint(await sessionOf("developer", "web"), { service: true })).status).toBe(403);
+  const callers = () =>
+    Promise.all([own, service].map(async ({ token }) => (await call(token, "GET /api/v1/me")).body));
+
+  world.now += 7 * DAY;
+  const script = { name: "service:ci", rights: ["view"] };
+  expect(await callers()).toMatchObject([{ message: expect.stringContaining("until its owner signs in") }, script]);
+  await sessionOf("admin", "platform");
+  expect(await callers()).toMatchObject([{ name: "admin@example.com (token ci)" }, script]);
+  await expect(sessionOf("admin", "sales")).rejects.toThrow("No access rule");
+  expect(await callers()).toMatchObject([{ message: expect.any(String) }, script]);
+  expect((await mint(service.token)).status).toBe(403);
+  await call("operator", `DELETE /api/v1/tokens/${service.id}`);
+  expect((await call(service.token, "GET /api/v1/me")).status).toBe(401);
 });

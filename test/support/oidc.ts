@@ -27,14 +27,19 @@ export async function startOidcProvider(accounts: Accounts, overrides: Configura
   function allow(url: string): Provider {
     const provider = new Provider(issuer, {
       clients: [
-        { ...CLIENT, redirect_uris: [`${url}/auth/callback`], token_endpoint_auth_method: "client_secret_post" },
+        {
+          ...CLIENT,
+          redirect_uris: [`${url}/auth/callback`],
+          token_endpoint_auth_method: "client_secret_post",
+          grant_types: ["authorization_code", "refresh_token"],
+        },
       ],
       jwks: { keys: [{ ...key.export({ format: "jwk" }), kid: "only" }] },
       cookies: { keys: ["dummy"] },
       claims: { email: ["email", "email_verified"], profile: ["preferred_username"], groups: ["groups"] },
       features: { devInteractions: { enabled: false } },
       pkce: { required: () => true },
-      ttl: { AccessToken: 600, IdToken: 600, Grant: 600, Interaction: 600, Session: 600 },
+      ttl: { AccessToken: 600, IdToken: 600, Grant: 600, Interaction: 600, RefreshToken: 600, Session: 600 },
       renderError: (context, out) => void (context.body = out),
       findAccount: (_, sub) =>
         accounts[sub] && {

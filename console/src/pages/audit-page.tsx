@@ -1,6 +1,7 @@
 import { Group, Text } from "@mantine/core";
 import { IconHistory } from "@tabler/icons-react";
 import { type ReactNode, useMemo } from "react";
+import { describeOutcome } from "../../../src/core/access/audit-words.ts";
 import type { ApiAudit } from "../../../src/core/api-schemas.ts";
 import { usePages } from "../api/queries.ts";
 import { Choice, RepositoryChoice, SearchBox, useParameter, useTypedParameter } from "../parts/filters.tsx";
@@ -10,6 +11,8 @@ import { PagedRows } from "../parts/rows.tsx";
 import { Tag } from "../parts/status.tsx";
 import { Time } from "../parts/text.tsx";
 import { useMe } from "../sign-in/me.ts";
+
+const COLOURS = { done: "green", refused: "red", failed: "red", "partly-done": "amber", "no-change": "grey" } as const;
 
 export function AuditPage(): ReactNode {
   const [typed, setTyped] = useTypedParameter("actor");
@@ -29,7 +32,7 @@ export function AuditPage(): ReactNode {
   });
   const hasSeveral = useMe().repositories.length > 1;
   return (
-    <Page title="Audit log" about="What people asked for, allowed or not, newest first.">
+    <Page title="Audit log" about="What people asked for and how it ended, newest first.">
       <Group gap="xs">
         <SearchBox label="Who, by their whole name" value={typed} onChange={setTyped} />
         <Choice
@@ -68,7 +71,11 @@ export function AuditPage(): ReactNode {
               </Text>
             </div>
           ),
-          Outcome: (record) => (record.allowed ? <Tag colour="green">Allowed</Tag> : <Tag colour="red">Refused</Tag>),
+          Outcome: (record) => (
+            <Tag colour={COLOURS[record.outcome ?? (record.allowed ? "done" : "refused")]}>
+              {describeOutcome(record)}
+            </Tag>
+          ),
         }}
         empty={<Empty icon={IconHistory} title="No record matches in this period" />}
       />

@@ -1,4 +1,4 @@
-import { Button, Checkbox, Code, CopyButton, Group, NativeSelect, TextInput } from "@mantine/core";
+import { Button, Checkbox, Code, CopyButton, Group, NativeSelect, Text, TextInput } from "@mantine/core";
 import { IconKey } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import type { ApiNewToken, ApiToken, ApiTokens } from "../../../src/core/access/api-schemas.ts";
@@ -44,11 +44,9 @@ export function TokensPage(): ReactNode {
         from={tokens}
         columns={{
           Name: ({ name }) => name,
-          Rights: ({ rights }) => rights.join(", "),
-          On: ({ repositories = [], layers = [], keys = [] }) =>
-            [...repositories, ...layers, ...keys].join(", ") || "everything",
-          "Made by": ({ createdBy }) => createdBy,
-          Expires: ({ expiresAt }) => <Time at={expiresAt} />,
+          Reach: ({ reach = [] }) => reach.map((line) => <div key={line}>{line}</div>),
+          Owner: ({ createdBy, service }) => (service ? `No person; made by ${createdBy}` : createdBy),
+          Expires: (token) => <Expiry token={token} />,
           Revoke: (token) => (
             <Button
               size="compact-sm"
@@ -66,10 +64,30 @@ export function TokensPage(): ReactNode {
   );
 }
 
+function Expiry({ token: { expiresAt, stopsAt } }: { token: ApiToken }): ReactNode {
+  return (
+    <>
+      <Time at={expiresAt} />
+      {stopsAt && (
+        <Text size="xs" c="dimmed">
+          {Date.parse(stopsAt) <= Date.now() ? (
+            "Stopped until its owner signs in"
+          ) : (
+            <>
+              Stops <Time at={stopsAt} /> unless its owner signs in
+            </>
+          )}
+        </Text>
+      )}
+    </>
+  );
+}
+
 function NewToken({ onMade }: { onMade(token: ApiNewToken): void }): ReactNode {
   const me = useMe();
   const [form, setForm] = useState({ name: "", repository: "", layers: "", keys: "", expiresIn: "30d" });
   const [rights, setRights] = useState<string[]>(me.rights.slice(0, 1));
+  const [service, setService] = useState(false);
   const field = (name: keyof typeof form) => ({
     value: form[name],
     onChange: ({ currentTarget }: { currentTarget: { value: string } }) =>
@@ -77,19 +95,21 @@ function NewToken({ onMade }: { onMade(token: ApiNewToken): void }): ReactNode {
   });
   const [onKeys, onLayers] = [rights.some((right) => ON_KEYS.has(right)), rights.some((right) => !ON_KEYS.has(right))];
   const listOf = (isUsed: boolean, text: string): string[] | undefined =>
-    isUsed && text.trim() ? text.trim().split(/\s+/) : undefined;
+    (isUsed && text.match(/[^\s,]+/g)) || undefined;
+  const scope = {
+    repositories: listOf(onLayers, form.repository),
+    layers: listOf(onLayers, form.layers),
+    keys: listOf(onKeys, form.keys),
+  };
+  const lacksKeys = onKeys && !scope.keys && (scope.repositories ?? scope.layers) !== undefined;
+  const lacksLayers = onLayers && scope.keys !== undefined && !(scope.repositories ?? scope.layers);
+  const isReady = form.name.trim() !== "" && rights.length > 0 && !lacksKeys && !lacksLayers;
   const act = async (): Promise<undefined> => {
-    const scope = {
-      repositories: listOf(onLayers, form.repository),
-      layers: listOf(onLayers, form.layers),
-      keys: listOf(onKeys, form.keys),
-    };
-    onMade(
-      await api.post<ApiNewToken>("/tokens", { name: form.name.trim(), rights, expiresIn: form.expiresIn, ...scope }),
-    );
+    const request = { name: form.name.trim(), rights, expiresIn: form.expiresIn, service, ...scope };
+    onMade(await api.post<ApiNewToken>("/tokens", request));
   };
   return (
-    <Confirm title="Make a token" verb="Make it" isReady={form.name.trim() !== "" && rights.length > 0} act={act}>
+    <Confirm title="Make a token" verb="Make it" isReady={isReady} act={act}>
       <TextInput label="Name" placeholder="deploy-pipeline" {...field("name")} />
       <Checkbox.Group label="Rights" value={rights} onChange={setRights}>
         <Group gap="sm" mt={6}>
@@ -105,8 +125,22 @@ function NewToken({ onMade }: { onMade(token: ApiNewToken): void }): ReactNode {
           {...field("repository")}
         />
       )}
-      {onLayers && <TextInput label="Layers" placeholder="All, or globs such as staging/**" {...field("layers")} />}
-      {onKeys && <TextInput label="Keys of the store" placeholder="Globs such as teams/web/**" {...field("keys")} />}
+      {onLayers && (
+        <TextInput
+          label="Layers"
+          placeholder="All, or globs such as staging/**"
+          error={lacksLayers && "It names keys, so name its layers too, or ** for all."}
+          {...field("layers")}
+        />
+      )}
+      {onKeys && (
+        <TextInput
+          label="Keys of the store"
+          placeholder="All, or globs such as teams/web/**"
+          error={lacksKeys && "It is limited to some layers, so name its keys too, or ** for all."}
+          {...field("keys")}
+        />
+      )}
       <NativeSelect
         label="Expires after"
         data={["1d", "7d", "30d", "90d"].map((value) => ({
@@ -115,6 +149,14 @@ function NewToken({ onMade }: { onMade(token: ApiNewToken): void }): ReactNode {
         }))}
         {...field("expiresIn")}
       />
+      {me.administersAll && (
+        <Checkbox
+          label="It belongs to no person"
+          description="For a script that must go on while you are away, or after you have left."
+          checked={service}
+          onChange={({ currentTarget }) => setService(currentTarget.checked)}
+        />
+      )}
     </Confirm>
   );
 }

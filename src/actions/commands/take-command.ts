@@ -5,8 +5,11 @@ import type { Command } from "../../core/commands/command.ts";
 import { type Answer, MAX_AGE_MS, PATIENCE_MS, type Progress, withStranger } from "../../core/commands/progress.ts";
 import { done, HELP, refused } from "../../core/commands/replies.ts";
 import { digest } from "../../core/digest.ts";
+import { clip } from "../../core/reports/clip.ts";
 import { code, prose } from "../../core/reports/markdown.ts";
 import { identify } from "../people/identify.ts";
+import { withOutcome } from "../people/outcome.ts";
+import { recordAudit } from "../people/permit.ts";
 import { shortMessage } from "../sync/context.ts";
 import { isUpToDate } from "../sync/sync-pull-request.ts";
 import { carryOut, isStranger } from "./carry-out.ts";
@@ -67,7 +70,15 @@ export async function takeCommand(look: Look, written: Written): Promise<Taken> 
   }
 
   await advance({ stage: "started" });
-  return carryOut(look, { actor, pull, comment }, command);
+  return withOutcome(look, () => carryOut(look, { actor, pull, comment }, command), {
+    // Each action of a command has its own outcome.
+    shortfall: () => undefined,
+    async ifUnrecorded({ reaction, reply = "Refused." }) {
+      if (reaction !== "refused") return;
+      const what = `${command.verb} in pull request ${number}`;
+      await recordAudit(look, { actor, rights: [], repository: repository.name, what, refusal: clip(reply, 2000) });
+    },
+  });
 }
 
 /** A deployment can track several branches of one repository, and each would answer. */

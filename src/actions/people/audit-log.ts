@@ -1,4 +1,4 @@
-import { AuditRecord } from "../../core/access/audit.ts";
+import { AuditRecord, isBy } from "../../core/access/audit.ts";
 import { type Actor, administersAll, authorise } from "../../core/access/authorise.ts";
 import type { ApiAudit, ApiAuditQuery } from "../../core/api-schemas.ts";
 import { Refusal } from "../refusal.ts";
@@ -34,7 +34,8 @@ export async function readAudit(
   const isWanted = (record: AuditRecord): boolean =>
     may(record.repository) &&
     (!backwards || record.at >= from) &&
-    (["actor", "repository", "allowed"] as const).every((key) => (query[key] ?? record[key]) === record[key]);
+    (query.actor === undefined || isBy(record, query.actor)) &&
+    (["repository", "allowed"] as const).every((key) => (query[key] ?? record[key]) === record[key]);
 
   const records: AuditRecord[] = [];
   let place = query.cursor ?? (backwards ? present : from);

@@ -5,6 +5,7 @@ import { repositoryNamed } from "../../core/config/layer-settings.ts";
 import { didYouMean } from "../../core/suggestion.ts";
 import type { Ports } from "../ports.ts";
 import { Refusal } from "../refusal.ts";
+import { awaitOutcome } from "./outcome.ts";
 
 export type PeoplePorts = Ports<"deployment" | "table" | "bucket" | "bus" | "signals" | "now">;
 
@@ -52,19 +53,11 @@ export async function recordAudit(
   { actor, rights, repository, what, refusal }: Audited,
 ): Promise<void> {
   const at = new Date(now()).toISOString();
-  await table.audit.put(
-    { month: at.slice(0, 7), entry: `${at}#${randomUUID()}` },
-    {
-      at,
-      actor: actor.name,
-      via: actor.via,
-      rights: [...rights],
-      allowed: !refusal,
-      repository,
-      request: what,
-      refusal,
-    },
-  );
+  const key = { month: at.slice(0, 7), entry: `${at}#${randomUUID()}` };
+  const { name, via } = actor;
+  const record = { at, actor: name, via, rights: [...rights], allowed: !refusal, repository, request: what, refusal };
+  await table.audit.put(key, record);
+  awaitOutcome({ key, record });
 }
 
 export function knownRepository({ deployment }: Ports<"deployment">, name: string): Repository {

@@ -1,5 +1,5 @@
 import type { ApiMe, ApiSession } from "../../core/access/api-schemas.ts";
-import { type Actor, holdsAnywhere, Right } from "../../core/access/authorise.ts";
+import { type Actor, administersAll, holdsAnywhere, Right } from "../../core/access/authorise.ts";
 import {
   challengeOf,
   expiryAfter,
@@ -23,13 +23,19 @@ const CODE_SECONDS = 60;
 const MOST_STRANGERS_A_DAY = 100;
 
 /** Takes the provider's word for who someone is, and returns a one-time code for whoever knows `challenge`'s verifier. */
-export async function admit(ports: SignInPorts, person: Person, challenge: string): Promise<string> {
+export async function admit(
+  ports: SignInPorts,
+  person: Person,
+  challenge: string,
+  refreshToken?: string,
+): Promise<string> {
   const { deployment, table, installation, now } = ports;
   const id = digest([person.provider, person.subject]);
   const actor = personActor(deployment, person);
   const isWelcome = actor.grants.length > 0;
   // Their sessions and tokens read this, so those lose a group as soon as the provider says so.
-  if (isWelcome || (await table.signIn.people.get(id))) await table.signIn.people.put(id, person);
+  const account = { ...person, confirmedAt: now(), refreshToken: isWelcome ? refreshToken : undefined };
+  if (isWelcome || (await table.signIn.people.get(id))) await table.signIn.people.put(id, account);
   if (!isWelcome) {
     const refusal = unmatched(person);
     if (await isNewStranger(ports, id)) await recordAudit(ports, { actor, rights: [], what: "sign in", refusal });
@@ -88,6 +94,7 @@ export function describeCaller({ deployment }: Pick<SignInPorts, "deployment">, 
     name: actor.name,
     rights: Right.options.filter((right) => holdsAnywhere(actor, right)),
     repositories: deployment.repositories.map(({ name }) => name).filter((name) => holdsAnywhere(actor, "view", name)),
+    administersAll: administersAll(actor, deployment.repositories) || undefined,
     expiresAt: actor.credential && expiryAsText(actor.credential.expiresAt),
   };
 }

@@ -5,6 +5,7 @@ import { escape, message, plain, section, type SlackMessage } from "../../core/s
 import { sitesOf } from "../../core/slack/links.ts";
 import { decisionMessage, noticeMessage, type Subject } from "../../core/slack/notice-message.ts";
 import { type Press, PRESS_LIFETIME_MS } from "../../core/slack/press.ts";
+import { withOutcome } from "../people/outcome.ts";
 import type { Ports } from "../ports.ts";
 import { Refusal } from "../refusal.ts";
 import { decidePress, type PressPorts } from "./decide-press.ts";
@@ -44,7 +45,7 @@ async function answerTo(ports: PressPorts & Ports<"consoleUrl">, press: Press): 
   const sites = sitesOf(ports);
   const seen = await ports.table.layers.get({ repository, layer });
   try {
-    const { name } = await decidePress(ports, press);
+    const { name } = await withOutcome(ports, () => decidePress(ports, press));
     return { replacement: decisionMessage({ ...planOf(press, seen), runId: press.plan }, sites, choice, name) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

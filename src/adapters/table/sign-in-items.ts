@@ -1,9 +1,9 @@
+import { Account } from "../../core/access/account.ts";
 import { ScopedToken, Session, SignInCode, Strangers } from "../../core/access/credentials.ts";
-import { Person } from "../../core/access/person.ts";
 import { type Connection, Items } from "./items.ts";
 
 export interface SignInItems {
-  readonly people: Items<Person, string>;
+  readonly people: Items<Account, string>;
   /** These two are found by their hash. */
   readonly codes: Items<SignInCode, string>;
   readonly sessions: Items<Session, string>;
@@ -15,7 +15,7 @@ export interface SignInItems {
 
 export function signInItems(connection: Connection): SignInItems {
   return {
-    people: new Items(connection, Person, (id) => ({ pk: `sign-in#person#${id}`, sk: "person" })),
+    people: new Items(connection, Account, (id) => ({ pk: `sign-in#person#${id}`, sk: "person" })),
     codes: new Items(connection, SignInCode, (hash) => ({ pk: `sign-in#code#${hash}`, sk: "code" })),
     sessions: new Items(connection, Session, (hash) => ({ pk: `sign-in#session#${hash}`, sk: "session" })),
     tokens: new Items(connection, ScopedToken, (id) => ({ pk: "tokens", sk: `token#${id}` })),

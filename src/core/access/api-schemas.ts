@@ -8,6 +8,8 @@ export const ApiMe = z.object({
   rights: z.array(Right),
   /** The repositories in which the caller may view something. */
   repositories: z.array(z.string()),
+  /** They administer every repository, and so can make tokens that belong to no person. */
+  administersAll: z.boolean().optional(),
   expiresAt: z.iso.datetime().optional(),
 });
 export type ApiMe = z.infer<typeof ApiMe>;
@@ -36,7 +38,8 @@ const Globs = z
       .refine(
         (glob) => !/[(){}\p{C}]/u.test(glob) && glob.split(/\*+/).length <= 5,
         "expected a glob with at most four wildcards, and no braces or parentheses",
-      ),
+      )
+      .refine((glob) => !glob.includes(","), "expected one glob, with no comma; give each as an item of its own"),
   )
   .min(1)
   .max(20);
@@ -45,11 +48,15 @@ export const ApiTokenRequest = z
   .strictObject({
     name: z.string().regex(/^\w[\w .-]{0,63}$/, "expected up to 64 letters, digits, spaces, dots, - or _"),
     rights: z.array(Right).min(1).max(Right.options.length),
-    /** Each of these three, when absent, is all that the caller has. */
+    /** With none of these three, it reaches all that the caller does. With any, only the kind of thing that they name. */
     repositories: z.array(z.string().max(100)).min(1).max(100).optional(),
     layers: Globs.optional(),
     keys: Globs.optional(),
     expiresIn: Duration,
+    service: z
+      .boolean()
+      .optional()
+      .describe("It belongs to no person, and outlasts its maker's account. For who administers every repository"),
   })
   .refine(({ rights, keys }) => !keys || rights.some(isKeyRight), {
     path: ["keys"],
@@ -71,6 +78,9 @@ export const ApiToken = z.object({
   repositories: z.array(z.string()).optional(),
   layers: z.array(z.string()).optional(),
   keys: z.array(z.string()).optional(),
+  reach: z.array(z.string()).optional().describe("What its scope lets it do, in words"),
+  service: z.boolean().optional().describe("It belongs to no person"),
+  stopsAt: z.iso.datetime().optional().describe("From then on it works only once its owner has signed in again"),
 });
 export type ApiToken = z.infer<typeof ApiToken>;
 

@@ -44,6 +44,17 @@ export const ScopedToken = z.object({
   repositories: z.array(z.string()).optional(),
   layers: z.array(z.string()).optional(),
   keys: z.array(z.string()).optional(),
+  /** Of a service token, which belongs to no person: its maker's grants as they were, in place of the present ones. */
+  grants: z
+    .array(
+      z.object({
+        rights: z.array(Right).readonly(),
+        repository: z.string().optional(),
+        layers: z.string().optional(),
+        keys: z.string().optional(),
+      }),
+    )
+    .optional(),
   expiresAt,
 });
 export type ScopedToken = z.infer<typeof ScopedToken>;

@@ -1,8 +1,8 @@
 import type { AccessRule } from "../config/access.ts";
 import type { Deployment } from "../config/deployment.ts";
 import { type Actor, type Grant, isKeyRight } from "./authorise.ts";
-import type { ScopedToken } from "./credentials.ts";
 import { namesPerson, type Person } from "./person.ts";
+import { rightsInForce, type Scope } from "./token-scope.ts";
 
 /** What the rules give in these repositories to someone who is each of `identities`. Hosts ignore a login's case. */
 export function grantsFor(
@@ -51,10 +51,9 @@ export function personActor(deployment: Deployment, person: Person): Actor {
 }
 
 /** What is left of someone's grants in a token of theirs. */
-export function narrowed(
-  grants: readonly Grant[],
-  { rights, repositories, layers, keys }: Pick<ScopedToken, "rights" | "repositories" | "layers" | "keys">,
-): Grant[] {
+export function narrowed(grants: readonly Grant[], scope: Scope): Grant[] {
+  const { repositories, layers, keys } = scope;
+  const rights = rightsInForce(scope);
   return grants
     .flatMap((grant): Grant[] => {
       const kept = grant.rights.filter((right) => rights.includes(right));
