@@ -7,16 +7,16 @@ repositories:
     host: github
     url: https://github.com/example/infra
     branch: main
-    apply: reviewed # or never, manual, auto
-    managedState: true # a layer with no backend keeps its state in Tostada's bucket
+    apply: never # plans only, and no apply role is made; later manual, reviewed or auto
+    managedState: false # true: a layer with no backend starts with an empty state in Tostada's bucket
     drift:
       every: 1d
     layers: # a layer that gets no profile does not run
       - match: staging/**
         profile: staging
+        # apply: manual # first see "Before you turn applies on" in docs/security.md
       - match: prod/**
         profile: prod
-        apply: manual
     # promotion: # prod/app applies a change once staging/app has; see docs/promotion.md
     #   - stages: [staging/**, { match: prod/**, soak: 1h }]
 
@@ -35,16 +35,18 @@ profiles:
   staging:
     plan:
       policies: [ReadOnlyAccess] # anyone who may plan gets these rights
-    apply:
-      policies: [PowerUserAccess]
+    # accounts: # apply in another account: broad rights in this one could change Tostada; see docs/profiles.md
+    #   default:
+    #     plan: arn:aws:iam::222222222222:role/tostada-plan
+    #     apply: arn:aws:iam::222222222222:role/tostada-apply
   prod:
     timeout: 2h
     plan:
       policies: [ReadOnlyAccess]
-    apply:
-      policies: [PowerUserAccess]
-      # secrets:
-      #   CLOUDFLARE_API_TOKEN: prod/cloudflare_token
+    # apply:
+    #   policies: [AmazonRoute53FullAccess] # in this account, only the services that the layers manage
+    #   secrets:
+    #     CLOUDFLARE_API_TOKEN: prod/cloudflare_token
 
 # docs/slack.md has routes to several channels, threads, and buttons that approve.
 slack:

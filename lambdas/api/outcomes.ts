@@ -1,5 +1,5 @@
 import type { Context, MiddlewareHandler } from "hono";
-import { FAILED, withOutcome } from "../../src/actions/people/outcome.ts";
+import { shortfallBy, withOutcome } from "../../src/actions/people/outcome.ts";
 import { recordAudit } from "../../src/actions/people/permit.ts";
 import type { Ports } from "../../src/actions/ports.ts";
 import { Refusal } from "../../src/actions/refusal.ts";
@@ -32,8 +32,8 @@ export function outcomes(
     });
 }
 
-async function shortfallOf({ res }: Context): Promise<Shortfall | undefined> {
-  if (res.status >= 500) return FAILED;
+async function shortfallOf({ res, error }: Context): Promise<Shortfall | undefined> {
+  if (error instanceof Refusal || res.status >= 500) return shortfallBy(error);
   const answer: unknown = await res.clone().json();
   return res.ok ? shortfallIn(answer) : { outcome: "refused", why: ApiError.safeParse(answer).data?.message };
 }

@@ -10,6 +10,9 @@ export class Refusal extends Error {
   }
 }
 
+/** The rest of the request was carried out, so the audit log must not call it refused. */
+export class PartialRefusal extends Refusal {}
+
 export const HTTP_STATUS = { forbidden: 403, "not-found": 404, conflict: 409, invalid: 422 } as const;
 
 /** Also for a layer that the asker may not view. */

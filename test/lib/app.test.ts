@@ -37,9 +37,13 @@ describe("npx cdk synth, on the example deployment", () => {
     template = readTemplate(join(out, "Tostada.template.json"));
 
     const example = parse(readFileSync("deployment.yaml", "utf8"));
+    example.repositories[0].apply = "manual";
     const subscribers = { deployer: { url: "https://example.com/hook", keys: ["**"] } };
     const deployment = join(scratch, "whole.yaml");
-    writeFileSync(deployment, JSON.stringify({ ...example, subscribers, slack: { users: { U0123: "operator" } } }));
+    writeFileSync(
+      deployment,
+      JSON.stringify({ ...example, subscribers, signIn: { cognito: {} }, slack: { users: { U0123: "operator" } } }),
+    );
     const CDK_CONTEXT_JSON = JSON.stringify({ deployment, "aws:cdk:enable-path-metadata": true });
     await run(process.execPath, ["dist/app.js"], { env: { ...bare, CDK_OUTDIR: wholeOut, CDK_CONTEXT_JSON } });
     whole = readTemplate(join(wholeOut, "Tostada.template.json"));
@@ -49,6 +53,11 @@ describe("npx cdk synth, on the example deployment", () => {
     const read = (file: string) => JSON.parse(readFileSync(join(out, file), "utf8"));
     expect(read("Tostada.assets.json").dockerImages).toEqual({});
     expect(read("manifest.json").missing).toBeUndefined();
+  });
+
+  it("only plans, and gives no role broad rights", () => {
+    expect(whole.one("ECS::TaskDefinition", "prod-apply")).toBeDefined();
+    expect(readFileSync(join(out, "Tostada.template.json"), "utf8")).not.toMatch(/prod-apply|staging-apply|PowerUser/);
   });
 
   it("keeps the table and the buckets of earlier releases", () => {
@@ -77,7 +86,7 @@ describe("npx cdk synth, on the example deployment", () => {
   });
 
   it("tells each task the hash of the runner that it publishes", () => {
-    const [container] = template.one("ECS::TaskDefinition", "prod-apply").properties.ContainerDefinitions;
+    const [container] = template.one("ECS::TaskDefinition", "prod-plan").properties.ContainerDefinitions;
     const env = Object.fromEntries(container.Environment.map(({ Name, Value }: any) => [Name, Value]));
     const published = readFileSync(asset(env.TOSTADA_RUNNER_URL.split("/").at(-1)));
     expect(sha256(published)).toBe(env.TOSTADA_RUNNER_SHA256);

@@ -4,7 +4,7 @@ import type { AuditRecord } from "../../core/access/audit.ts";
 import { type Shortfall, shortfallIn } from "../../core/access/shortfall.ts";
 import { clip } from "../../core/reports/clip.ts";
 import type { Ports } from "../ports.ts";
-import { Refusal } from "../refusal.ts";
+import { PartialRefusal, Refusal } from "../refusal.ts";
 
 const MOST_REASON = 2000;
 
@@ -35,7 +35,7 @@ export async function withOutcome<T>(
 ): Promise<T> {
   const records: Written[] = [];
   const result = await requests.run([...(requests.getStore() ?? []), records], act).catch(async (error: unknown) => {
-    await correct(ports, records, error instanceof Refusal ? { outcome: "refused", why: error.message } : FAILED);
+    await correct(ports, records, shortfallBy(error));
     throw error;
   });
   if (records.length > 0) await correct(ports, records, await shortfall(result));
@@ -44,7 +44,11 @@ export async function withOutcome<T>(
 }
 
 /** An unexpected error's message can hold anything, so only the function's log has it. */
-export const FAILED: Shortfall = { outcome: "failed", why: "An error stopped it, and some of it may have been done." };
+export function shortfallBy(error: unknown): Shortfall {
+  if (!(error instanceof Refusal))
+    return { outcome: "failed", why: "An error stopped it, and some of it may have been done." };
+  return { outcome: error instanceof PartialRefusal ? "partly-done" : "refused", why: error.message };
+}
 
 async function correct({ table }: Ports<"table">, records: Written[], shortfall: Shortfall | undefined): Promise<void> {
   if (!shortfall) return;

@@ -102,8 +102,8 @@ function firstProfile(needs: Needs): string[] {
       "  # secrets: # names in Secrets Manager; give a plan credentials that only read",
       ...variables.map((name) => `  #   ${name}: plan/${name.toLowerCase()}`),
     ),
-    "# apply:",
-    "#   policies: [PowerUserAccess]",
+    "# apply: # in this account, only the services that the layers manage; broad rights belong in `accounts`",
+    "#   policies: [AmazonRoute53FullAccess]",
     ...provided(
       awsProfiles.length > 0,
       "# accounts: # the AWS profiles that the code names",
