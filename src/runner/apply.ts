@@ -12,15 +12,18 @@ import type { Engine } from "./engine/engine.ts";
 import { extraArgs } from "./engine/layer-options.ts";
 import { readOutputs } from "./engine/outputs.ts";
 import { findPrograms } from "./engine/programs.ts";
+import { holdsWholeState, runApply } from "./engine/run-apply.ts";
 import { variablesForApply } from "./engine/variables.ts";
 import { asFailure, type Damage, RunFailure } from "./failure.ts";
 import { afterApply, beforeApply } from "./hooks/around-apply.ts";
 import { LayerHooks } from "./hooks/layer-hooks.ts";
+import { learnStoredState } from "./masking/learn-state.ts";
 import { outdated, type PlanRecord, restoreSavedPlan } from "./saved-plan.ts";
 import type { StateHome } from "./state/backend.ts";
 import { addressOf, initialise } from "./state/initialise.ts";
 import { resourcesIn } from "./state/listed-resources.ts";
 import { createWorkspace } from "./state/new-workspace.ts";
+import type { Body } from "./task/send.ts";
 
 const RISKS = {
   rescued:
@@ -94,26 +97,33 @@ async function applyPlan(
   const copier = record.newWorkspace ? await createWorkspace(engine, flags) : undefined;
   if (copier) progress.damage = { mayHaveChanged: true };
 
-  const command = ["apply", ...flags, "-input=false", "-no-color", paths.planFile];
-  const exit = await variables.engine.attempt(command, { stdout: log.stream() });
+  const applied = await runApply(variables.engine, [...flags, "-input=false", "-no-color", paths.planFile]);
+  const { exit } = applied;
   if (!refusedToStart(exit)) progress.damage = { mayHaveChanged: true };
+  try {
+    const file = (await copier?.finish()) ?? (existsSync(errored) ? errored : undefined);
+    const unsaved = file && (await holdsWholeState(engine, file)) ? { file } : applied.printedState;
+    // The engines end with 0 or 1 unless they crash or are killed.
+    const cutShort =
+      (exit.code !== 0 && exit.code !== 1) || /^Error: Failed to (persist|serialize) state/m.test(exit.stderr);
+    if (file || unsaved || cutShort) {
+      const stateAtRisk = unsaved ? await rescue(engine.context, unsaved) : "lost";
+      progress.damage = { mayHaveChanged: true, stateAtRisk };
+    }
+    if (exit.code !== 0) {
+      if (!unsaved && !refusedToStart(exit)) await learnStoredState(engine);
+      throw engine.failure("apply", exit);
+    }
+    if (file) throw new RunFailure("engine", "The changes were made, but the backend did not take the new state.");
+    if (engine.context.job.destroy) await checkEmpty(engine);
 
-  const unsaved = (await copier?.finish()) ?? (existsSync(errored) ? errored : undefined);
-  // The engines end with 0 or 1 unless they crash or are killed.
-  const cutShort =
-    (exit.code !== 0 && exit.code !== 1) || /^Error: Failed to (persist|serialize) state/m.test(exit.stderr);
-  if (unsaved || cutShort) {
-    const stateAtRisk = unsaved ? await rescue(engine.context, unsaved) : "lost";
-    progress.damage = { mayHaveChanged: true, stateAtRisk };
+    return await readOutputs(engine, "clean-up").catch((error: unknown) => {
+      log.note(`The apply succeeded, but its outputs could not be read: ${messageOf(error)}`);
+      return undefined;
+    });
+  } finally {
+    applied.release();
   }
-  if (exit.code !== 0) throw engine.failure("apply", exit);
-  if (unsaved) throw new RunFailure("engine", "The changes were made, but the backend did not take the new state.");
-  if (engine.context.job.destroy) await checkEmpty(engine);
-
-  return readOutputs(engine, "clean-up").catch((error: unknown) => {
-    log.note(`The apply succeeded, but its outputs could not be read: ${messageOf(error)}`);
-    return undefined;
-  });
 }
 
 /** A `-target` from the task's environment makes a destruction partial, and the layer must then stay listed. */
@@ -126,9 +136,9 @@ async function checkEmpty(engine: Engine): Promise<void> {
     );
 }
 
-async function rescue({ gateway, log }: RunContext, file: string): Promise<Damage["stateAtRisk"]> {
+async function rescue({ gateway, log }: RunContext, state: Body): Promise<Damage["stateAtRisk"]> {
   try {
-    await gateway.upload({ name: "rescued-state" }, { file });
+    await gateway.upload({ name: "rescued-state" }, state);
     return "rescued";
   } catch (error) {
     log.note(`The state could not be rescued: ${messageOf(error)}`);

@@ -1,5 +1,6 @@
 import { messageOf } from "../core/error-message.ts";
 import { sensitiveOutputValues } from "../core/masking/marked-values.ts";
+import { leaves } from "../core/masking/secret-forms.ts";
 import { type Job, MAX_MESSAGE_LENGTH, MAX_REPORT_BYTES, type Report, RunnerEnv } from "../core/runs/protocol.ts";
 import { applyLayer } from "./apply.ts";
 import { shortfallOf } from "./checkout.ts";
@@ -52,7 +53,8 @@ export async function run(): Promise<number> {
     `Run ${env.TOSTADA_RUN_ID}: ${job.unlock === undefined ? job.phase : "unlock"} of ${JSON.stringify(job.layer.id)} in ${job.repository}`,
   );
   masker.addSecrets([...profileSecrets(job), job.mirrorToken?.split(".").at(-1) ?? ""]);
-  masker.addSensitive(job.alsoMask ?? []);
+  const consumed = (job.sensitiveVariables ?? []).flatMap((name) => leaves(job.values?.[name] ?? ""));
+  masker.addSensitive([...profileSecrets(job), ...(job.alsoMask ?? []), ...consumed]);
   masker.addSensitive(job.upstreams.flatMap(({ outputs }) => sensitiveOutputValues(outputs)));
 
   const late = `The ${job.phase} was stopped at its limit of ${job.timeoutSeconds} s. If it needs longer, raise the profile's timeout.`;

@@ -48,7 +48,7 @@ const infraRules = (more: string) => ({
 `,
 });
 const DNS = 'variable "target" {}\nresource "terraform_data" "record" { input = "CNAME ${var.target}" }\n';
-/** Its variable is not marked, so the engine takes the password for a key, and prints it. */
+/** Its variable is not marked, and cannot be: the password is a key. */
 const WEB = `
 variable "db_host" { type = string }
 variable "password" { type = string }
@@ -123,7 +123,7 @@ it("passes values to another repository and to a script, shows their effect in p
   await story.idle();
   const [{ body }] = apps.comments(careless) as [{ body: string }];
   expect(body).toContain('terraform_data.login["***"]');
-  expect(body).toMatch(/convert\s+"\*\*\*"/);
+  expect(body).toMatch(/cannot\s+convert/);
 
   const { items, objects, log } = await mode.dump();
   const texts = Object.entries(objects).filter(([key]) => /\/log\/|plan\.txt/.test(key));

@@ -1,6 +1,6 @@
 import { type FailedCheck, type Finding, MAX_FINDING_LENGTH, MAX_FINDINGS } from "../../core/checks/check.ts";
 import type { Policy } from "../../core/config/policy.ts";
-import { sensitivePlanValues } from "../../core/masking/marked-values.ts";
+import { parseForMarks, sensitivePlanValues } from "../../core/masking/marked-values.ts";
 import { Masker } from "../../core/masking/masker.ts";
 import type { PlanSummary } from "../../core/plans/summary.ts";
 import { builtInFindings } from "../../core/policies/built-in-rules.ts";
@@ -22,7 +22,7 @@ export function checkPolicies(
   { json, summary, secrets }: { json: string; summary: PlanSummary; secrets: readonly string[] },
 ): FailedCheck[] {
   let parsed: unknown;
-  const plan = (): unknown => (parsed ??= JSON.parse(json));
+  const plan = (): unknown => (parsed ??= parseForMarks(json));
   const { repository, layer, pullRequest = null } = run.target;
   const { path, workspace = "default", variant = "default" } = run.definition;
   const tostada = {

@@ -47,6 +47,7 @@ export async function jobFor(ports: JobPorts, run: Run, packs: readonly string[]
           await readValue(ports.bucket, value),
         ]),
       ),
+    sensitiveVariables: run.values && Object.keys(run.values).filter((name) => run.values?.[name]?.sensitive),
     alsoMask: await inheritedSecrets(ports.bucket, run),
     managedState: run.managedState ? { ...ports.stateBucket, key } : undefined,
     localState: run.localState,

@@ -1,10 +1,13 @@
-import { formsOf } from "./secret-forms.ts";
+import { readingWithPlainGaps, unescapedReadings, withPlainGaps } from "./readings.ts";
+import { formsOf, numberForms, shortLinesOf, valuesInJson } from "./secret-forms.ts";
+import { isDistinct, LEAST_SENSITIVE_LENGTH, standsAlone, wholeValuesIn } from "./short-values.ts";
+import { PIECE_LENGTH, type Span, TextIndex } from "./text-index.ts";
 
 const MASK = "***";
 
 const LEAST_SECRET_LENGTH = 3;
-/** A sensitive mark often covers a whole object, with values such as `true` or `80` that would riddle the text. */
-export const LEAST_SENSITIVE_LENGTH = 6;
+/** A stream holds back no more of a long secret than this. Its lines are masked one by one as well. */
+const MOST_HELD_LENGTH = 64 * PIECE_LENGTH;
 
 const CREDENTIALS_IN_URLS = [
   /(?<=:\/\/)[^\s/"]+(?=@)/g,
@@ -13,32 +16,42 @@ const CREDENTIALS_IN_URLS = [
   /(?<=[?&](?:x-amz-(?:signature|credential|security-token)|sshkey|sig|proof|(?:\w{1,20}_)?token|aws_access_key_secret)=)[^\s&"']+/gi,
 ];
 
-/** What may stand between two words of a secret once an engine has wrapped, indented or boxed it. */
-const GAP = /[\s│]+/y;
-
-/** `open`: the text ended in the middle of the secret. */
-type Span = readonly [start: number, end: number, open?: boolean];
-
+/** Learning values and masking a text both take time in proportion to their own length. */
 export class Masker {
-  readonly #known = new Set<string>();
-  readonly #words = new Set<string>();
-  /** Forms with white space in them, as their words. */
-  readonly #phrases = new Map<string, readonly string[]>();
+  readonly #secrets = new Set<string>();
+  readonly #sensitive = new Set<string>();
+  readonly #anywhere = new TextIndex();
+  /** Masked only as words. */
+  readonly #words = new TextIndex();
+  /** Masked only where one is a whole value or line. */
+  readonly #wholeValues = new Set<string>();
 
-  addSecrets(values: Iterable<string>, leastLength = LEAST_SECRET_LENGTH): void {
+  /** Credentials. They are masked wherever they occur. */
+  addSecrets(values: Iterable<string>): void {
     for (const value of values) {
-      if (value.trim().length < leastLength || this.#known.has(value)) continue;
-      this.#known.add(value);
-      for (const form of formsOf(value)) {
-        const words = form.split(/[\s│]+/).filter(Boolean);
-        if (words.length > 1) this.#phrases.set(form, words);
-        else if (words[0]) this.#words.add(words[0]);
-      }
+      if (value.trim().length < LEAST_SECRET_LENGTH || this.#secrets.has(value)) continue;
+      this.#secrets.add(value);
+      for (const form of new Set(formsOf(value))) this.#addForm(form);
     }
   }
 
+  /** Values of any length that the engine marks. A short one is masked only where it stands by itself. */
   addSensitive(values: Iterable<string>): void {
-    this.addSecrets(values, LEAST_SENSITIVE_LENGTH);
+    const pending = [...values];
+    for (const value of pending) {
+      if (this.#sensitive.has(value)) continue;
+      this.#sensitive.add(value);
+      for (const inner of valuesInJson(value)) pending.push(inner);
+      for (const line of shortLinesOf(value)) this.#wholeValues.add(line);
+      const trimmed = value.trim();
+      if (trimmed.length >= LEAST_SENSITIVE_LENGTH) {
+        this.addSecrets([value]);
+        const inOtherCase = value.length <= PIECE_LENGTH ? [value.toUpperCase(), value.toLowerCase()] : [];
+        for (const form of [...inOtherCase, ...numberForms(value)]) this.#addForm(form);
+      } else if (isDistinct(trimmed)) {
+        for (const form of [trimmed, trimmed.normalize()]) this.#addForm(form, this.#words);
+      } else if (/[^{}[\]()]/.test(trimmed)) this.#wholeValues.add(trimmed);
+    }
   }
 
   /** Masks the known values, and credentials in any URL. */
@@ -55,54 +68,59 @@ export class Masker {
 
   /** How much of these whole lines can be masked now, whatever lines follow. */
   settledLength(lines: string): number {
-    let length = lines.length;
-    for (const [start, end, open] of this.#phraseSpans(lines).toSorted((a, b) => b[0] - a[0])) {
-      if (start < length && (open || end > length)) length = lines.lastIndexOf("\n", start) + 1;
+    const lineStart = (at: number): number => lines.lastIndexOf("\n", at) + 1;
+    let open = lines.length;
+    for (const { text, printedAt } of unescapedReadings(lines).map(readingWithPlainGaps)) {
+      for (const index of [this.#anywhere, this.#words]) {
+        const from = index.openFrom(text);
+        if (from !== undefined) open = Math.min(open, lineStart(printedAt(from)));
+      }
     }
-    return length;
+    if (open === lines.length) return open;
+    let length = open;
+    for (const [start, end] of this.#knownSpans(lines).toSorted((a, b) => b[0] - a[0])) {
+      if (start < length && end > length) length = lineStart(start);
+    }
+    return open - length > MOST_HELD_LENGTH ? open : length;
   }
 
-  #knownSpans(text: string): Span[] {
-    const spans = this.#phraseSpans(text).filter(([, , open]) => !open);
-    for (const word of this.#words) for (const at of places(text, word)) spans.push([at, at + word.length]);
-    return spans;
+  #addForm(form: string, index = this.#anywhere): void {
+    index.add(withPlainGaps(form).trim());
   }
 
-  #phraseSpans(text: string): Span[] {
+  #knownSpans(printed: string): Span[] {
     const spans: Span[] = [];
-    for (const words of this.#phrases.values()) {
-      for (const start of places(text, words[0] ?? "")) {
-        const span = matchPhrase(text, start, words);
-        if (span) spans.push(span);
+    if (this.#secrets.size + this.#sensitive.size === 0) return spans;
+    for (const reading of unescapedReadings(printed)) {
+      const { text, printedAt } = readingWithPlainGaps(reading);
+      const add = ([start, end]: Span): void => void spans.push([printedAt(start), printedAt(end)]);
+      for (const span of joined(this.#anywhere.spansIn(text))) add(span);
+      for (const span of this.#words.spansIn(text)) if (standsAlone(text, span)) add(span);
+      for (const [start, end] of this.#wholeValues.size > 0 ? wholeValuesIn(reading.text) : []) {
+        if (this.#wholeValues.has(reading.text.slice(start, end)))
+          spans.push([reading.printedAt(start), reading.printedAt(end)]);
       }
     }
     return spans;
   }
 }
 
-function* places(text: string, word: string): Generator<number> {
-  for (let at = text.indexOf(word); at !== -1; at = text.indexOf(word, at + 1)) yield at;
-}
-
-function matchPhrase(text: string, start: number, words: readonly string[]): Span | undefined {
-  let at = start;
-  for (const word of words) {
-    GAP.lastIndex = at;
-    if (GAP.test(text)) at = GAP.lastIndex;
-    if (at === text.length) return [start, at, true];
-    if (!text.startsWith(word, at)) return undefined;
-    at += word.length;
+/** Overlapping spans become one, so that masking one secret cannot uncover the rest of another. */
+function* joined(spans: readonly Span[]): Generator<Span> {
+  let last: Span | undefined;
+  for (const span of spans.toSorted((a, b) => a[0] - b[0])) {
+    if (last && span[0] >= last[1]) yield last;
+    last = last && span[0] < last[1] ? [last[0], Math.max(last[1], span[1])] : span;
   }
-  return [start, at];
+  if (last) yield last;
 }
 
-/** Overlapping spans become one mask, so that masking one secret cannot uncover the rest of another. */
 function cover(text: string, spans: readonly Span[]): string {
   let result = "";
   let done = 0;
-  for (const [start, end] of spans.toSorted((a, b) => a[0] - b[0])) {
-    if (start >= done) result += text.slice(done, start) + MASK;
-    done = Math.max(done, end);
+  for (const [start, end] of joined(spans)) {
+    result += text.slice(done, start) + MASK;
+    done = end;
   }
   return result + text.slice(done);
 }

@@ -1,16 +1,27 @@
-import { LEAST_SENSITIVE_LENGTH } from "../masking/masker.ts";
+import { leaves } from "../masking/secret-forms.ts";
+import { isDistinct, LEAST_SENSITIVE_LENGTH, standsAlone } from "../masking/short-values.ts";
+import { TextIndex } from "../masking/text-index.ts";
 import type { Outputs } from "./plan.ts";
 
-/** The strings and numbers inside the outputs that are marked sensitive. */
+/** The strings and numbers inside the sensitive outputs. A short part of a larger value, such as its port, is no secret. */
 export function sensitiveValues(outputs: Outputs): string[] {
   const marked = Object.values(outputs).filter(({ sensitive }) => sensitive);
-  return marked.flatMap(({ json }) => leaves(json)).filter((value) => value.length >= LEAST_SENSITIVE_LENGTH);
+  return marked.flatMap(({ json }) =>
+    leaves(json).filter((value) => value.length >= LEAST_SENSITIVE_LENGTH || !/^\s*[[{]/.test(json)),
+  );
 }
 
-/** An upstream's value reaches a layer without its mark, and would be passed on as if it were no secret. */
+/** For where an upstream's value reaches a layer without its mark, and would be passed on as if it were no secret. */
 export function inheritMarks(outputs: Outputs, inherited: readonly string[]): Outputs {
+  const [long, short] = [new TextIndex(), new TextIndex()];
+  for (const value of inherited) {
+    if (value.length >= LEAST_SENSITIVE_LENGTH) long.add(value);
+    else if (isDistinct(value)) short.add(value);
+  }
   const holdsOne = (json: string): boolean =>
-    leaves(json, "with keys").some((leaf) => inherited.some((value) => leaf.includes(value)));
+    leaves(json, "with keys").some(
+      (leaf) => long.spansIn(leaf).length > 0 || short.spansIn(leaf).some((span) => standsAlone(leaf, span)),
+    );
   const entries = Object.entries(outputs).map(([name, output]) => [
     name,
     { ...output, sensitive: output.sensitive || holdsOne(output.json) },
@@ -27,29 +38,4 @@ export function keepMarks(outputs: Outputs, earlier: Outputs): Outputs {
       { ...output, sensitive: output.sensitive || wasMarked(name) },
     ]),
   );
-}
-
-/** Read from the text, which keeps large integers exact and copes with any depth. Keys are not values, but can hold one. */
-function leaves(json: string, keys?: "with keys"): string[] {
-  const found: string[] = [];
-  for (let at = 0; at < json.length; at++) {
-    const start = at;
-    if (json[at] === '"') {
-      for (at++; at < json.length && json[at] !== '"'; at++) if (json[at] === "\\") at++;
-      if (keys || !/^\s*:/.test(json.slice(at + 1, at + 9))) found.push(unquote(json.slice(start, at + 1)));
-    } else if (/[-\d]/.test(json[at] ?? "")) {
-      while (/[-+.\deE]/.test(json[at + 1] ?? "")) at++;
-      found.push(json.slice(start, at + 1));
-    }
-  }
-  return found;
-}
-
-/** Outputs come from a runner, so they may not be JSON at all. */
-function unquote(literal: string): string {
-  try {
-    return String(JSON.parse(literal));
-  } catch {
-    return literal;
-  }
 }

@@ -1,15 +1,18 @@
-import { sensitivePlanValues } from "../../core/masking/marked-values.ts";
+import { parseForMarks, sensitivePlanValues } from "../../core/masking/marked-values.ts";
 import type { Outputs } from "../../core/plans/plan.ts";
 import { MAX_PLAN_JSON_BYTES } from "../../core/runs/protocol.ts";
 import { RunFailure } from "../failure.ts";
 import type { LayerHooks } from "../hooks/layer-hooks.ts";
+import { EngineMarks } from "../masking/engine-marks.ts";
 import type { StateHome } from "../state/backend.ts";
 import { addressOf } from "../state/initialise.ts";
 import { explainRemoteRun, localOnlyArgs } from "../state/remote-execution.ts";
 import { type Engine, Versioned } from "./engine.ts";
 import { extraArgs } from "./layer-options.ts";
 import { jsonIn, readOutputs } from "./outputs.ts";
-import { changesIn, progressFirst } from "./plan-output.ts";
+import { changesIn } from "./plan-output.ts";
+import { noteSecretsToCome } from "./run-apply.ts";
+import { runPlan } from "./run-plan.ts";
 import { type PlannedVariables, plannedVariables } from "./variables.ts";
 
 export interface Planned extends Pick<StateHome, "newWorkspace" | "managed"> {
@@ -35,8 +38,8 @@ export async function makePlan(
     `Planning${job.destroy ? " the destruction" : ""} with ${engine.named(engine.programs.pinned.version)} on ${stateAddress}`,
   );
   const outputs = await readOutputs(engine);
+  const marks = await EngineMarks.of(engine);
 
-  const stdout = progressFirst(log.stream());
   const own = [
     ...(job.destroy ? ["-destroy"] : []),
     "-input=false",
@@ -48,9 +51,11 @@ export async function makePlan(
   const variables = plannedVariables(engine, given);
   await hooks.checkCode({ engine, variableArgs: variables.args });
   const flags = [...given, ...extraArgs(engine.context, "plan"), ...own];
-  await engine.run(["plan", ...flags, ...localOnlyArgs(home.backend, flags)], { stdout }).catch((error: unknown) => {
-    throw explainRemoteRun(error, home.backend, stateAddress);
-  });
+  const held = await runPlan(engine, [...flags, ...localOnlyArgs(home.backend, flags)], marks).catch(
+    (error: unknown) => {
+      throw explainRemoteRun(error, home.backend, stateAddress);
+    },
+  );
 
   const show = (...format: string[]) => engine.capture(engine.command("show", ...format, paths.planFile));
   const json = jsonIn(await show("-json"));
@@ -60,11 +65,14 @@ export async function makePlan(
       `The plan is larger than ${MAX_PLAN_JSON_BYTES / 2 ** 20} MiB as JSON. Split the layer.`,
     );
   }
-  const plan: unknown = JSON.parse(json);
+  const plan = parseForMarks(json);
   const engineVersion = engine.named(Versioned.parse(plan).terraform_version);
   const sensitive = sensitivePlanValues(plan);
   masker.addSensitive(sensitive);
-  const text = changesIn(stdout.release()) ?? (await show());
+  await noteSecretsToCome(engine.context, plan);
+  held.stdout.release();
+  held.stderr.release();
+  const text = changesIn(held.stdout.text) ?? (await show());
   return {
     engine,
     engineVersion,

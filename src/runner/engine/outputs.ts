@@ -1,13 +1,13 @@
 import { parse, stringify } from "lossless-json";
 import { z } from "zod";
+import { ExactNumber } from "../../core/plans/exact-json.ts";
 import { impliedType } from "../../core/plans/implied-type.ts";
 import type { Outputs } from "../../core/plans/plan.ts";
 import { stringsIn } from "../../core/masking/secret-forms.ts";
 import { sensitiveOutputValues } from "../../core/masking/marked-values.ts";
 import type { RunContext } from "../context.ts";
+import { jsonAmong, learnState } from "../masking/learn-state.ts";
 import { holdsProfileSecret } from "../masking/task-secrets.ts";
-import { resolvedBackend } from "../state/backend.ts";
-import { isHosted } from "../state/remote-execution.ts";
 import type { Command } from "../task/supervisor.ts";
 import type { Engine } from "./engine.ts";
 
@@ -16,13 +16,20 @@ const Printed = z.record(
   z.object({ value: z.unknown(), type: z.unknown(), sensitive: z.boolean().default(false) }),
 );
 
+const EXACT_NUMBERS = {
+  test: (value: unknown): boolean => value instanceof ExactNumber,
+  stringify: (value: unknown): string => (value instanceof ExactNumber ? value.text : ""),
+};
+
+/**
+ * Reads the whole state, so that the masker learns all its secrets. On a hosted backend, `output` would also ask the
+ * service for a copy that lags behind an apply.
+ */
 export async function readOutputs(engine: Engine, role?: Command["role"]): Promise<Outputs> {
-  if (!isHosted(await resolvedBackend(engine)))
-    return parseOutputs(engine.context, await engine.capture(engine.command("output", "-json"), role));
-  // There, `output` asks the service for a copy that lags behind an apply, and that a new workspace lacks.
-  const state = await engine.capture(engine.command("state pull"), role);
-  if (!/^\{/m.test(state)) return {};
-  return outputsOf(engine.context, z.object({ outputs: Printed.default({}) }).parse(parse(jsonIn(state))).outputs);
+  const json = jsonAmong(await engine.capture(engine.command("state pull"), role));
+  if (json === undefined) return {};
+  const { outputs } = z.object({ outputs: Printed.nullish() }).parse(learnState(engine, json));
+  return outputsOf(engine.context, outputs ?? {});
 }
 
 /** What `output -json` printed. */
@@ -34,16 +41,15 @@ export function parseOutputs(context: RunContext, text: string): Outputs {
 function outputsOf({ job, masker }: RunContext, printed: z.infer<typeof Printed>): Outputs {
   const outputs: Outputs = {};
   for (const [name, { value, type, sensitive }] of Object.entries(printed)) {
-    const output = { json: stringify(value) ?? "null", type, sensitive };
+    const output = { json: stringify(value, undefined, undefined, [EXACT_NUMBERS]) ?? "null", type, sensitive };
     masker.addSensitive(sensitiveOutputValues({ output }));
     outputs[name] = { ...output, sensitive: sensitive || stringsIn(value).some((one) => holdsProfileSecret(job, one)) };
   }
   return outputs;
 }
 
-/** The engines print warnings to standard output, before or after the JSON object. */
 export function jsonIn(text: string): string {
-  const json = /^\{.*\}$/m.exec(text)?.[0] ?? /^\{$[^]*?^\}$/m.exec(text)?.[0];
+  const json = jsonAmong(text);
   if (json === undefined) throw new Error("The engine printed no JSON where some was expected.");
   return json;
 }

@@ -1,5 +1,5 @@
 import type { Job } from "../../core/runs/protocol.ts";
-import { LEAST_SENSITIVE_LENGTH } from "../../core/masking/masker.ts";
+import { LEAST_SENSITIVE_LENGTH } from "../../core/masking/short-values.ts";
 import { moduleTokens } from "../module-access.ts";
 
 const CREDENTIAL_VARIABLES = [
