@@ -11,6 +11,7 @@ import { FailedHooks } from "./hooks/failed-hooks.ts";
 import { Masker } from "../core/masking/masker.ts";
 import { credentialsIn, profileSecrets } from "./masking/task-secrets.ts";
 import { planLayer } from "./plan.ts";
+import { OtherEngineError } from "./state/state-writer.ts";
 import { Gateway } from "./task/gateway.ts";
 import { FinalAnswer } from "./task/http.ts";
 import { correlateWith, logLifecycle } from "./task/lifecycle.ts";
@@ -83,7 +84,7 @@ function readEnvironment(): RunnerEnv {
   throw new Error(`its environment lacks a valid ${names}. It runs only as a task that Tostada started.`);
 }
 
-async function perform(task: Omit<RunContext, "paths">, workDirectory: string): Promise<Report> {
+async function perform(task: Omit<RunContext, "paths">, workDirectory: string, mayRepeat = true): Promise<Report> {
   const { job, log, clock, masker, supervisor, failedHooks } = task;
   let release: (() => Promise<void>) | undefined;
   try {
@@ -92,6 +93,12 @@ async function perform(task: Omit<RunContext, "paths">, workDirectory: string): 
     const context = { ...task, paths: directory.paths };
     return withinLimit({ ...(await workAsInClone(context)), steps: clock.times() }, log);
   } catch (error) {
+    if (error instanceof OtherEngineError && mayRepeat) {
+      log.note(error.message);
+      await release?.();
+      release = undefined;
+      return perform({ ...task, job: { ...job, stateEngine: error.writer }, doubts: [] }, workDirectory, false);
+    }
     const failure =
       error instanceof RunFailure ? error : (supervisor.stopReason ?? new RunFailure("engine", messageOf(error)));
     const message = shorten(masker.mask(failure.message));

@@ -33,6 +33,8 @@ export async function jobFor(ports: JobPorts, run: Run, packs: readonly string[]
     timeoutSeconds: seconds(profile.timeout),
     operatorHooks: settings.hooks,
     engineDefaults: settings.engines,
+    stateEngine: run.stateEngine,
+    checkRescuedState: run.rescuingRun === undefined ? undefined : true,
     directRegistries: ports.deployment.mirror.direct,
     secretNames: Object.keys(profile[phase].secrets),
     accountRoles: accountRoles(profile, phase),
