@@ -138,3 +138,19 @@ it("shows the whole of a reason that ends in a list", async () => {
   await story.rest({ app: { ...doing("create", "a.b"), failedChecks: [...failedChecks] } });
   expect((await story.tostada("status")).stdout).toContain('not applied: The policy "tags": No owner.');
 });
+
+it("announces no plan of a broken layer, and tells once of a branch that is gone", async () => {
+  const story = await mergeStory(["app"]);
+  story.repo.commit("main", { "app/x.tf": "resource {{" });
+  await story.look();
+  const refusal = await story.call("/repositories/infra/plans", { layers: ["app"] });
+  expect(JSON.stringify(refusal)).toContain("No plan of app can start: app/x.tf");
+
+  story.repo.git("branch", "-m", "main", "trunk");
+  await story.look();
+  await story.look();
+  const reason = expect.stringContaining("no branch main, so nothing is planned or applied");
+  const notices = story.ports.sent.filter((event: any) => event.detail?.layer === "");
+  expect(notices).toMatchObject([{ type: "Layer Notice", detail: { kind: "failed", repository: "infra", reason } }]);
+  expect(await story.layer("app")).toMatchObject({ syncError: reason });
+});

@@ -108,7 +108,7 @@ it("shows on a layer's page what has happened to it, and offers what it asks for
 
   await push("# 3");
   await story.rest({ [PROD]: CREATION });
-  await story.tostada("pause", "--reason", "Release");
+  expect(await story.tostada("pause", "--all", "--reason", "Release")).toMatchObject({ code: 0 });
   await story.approve(PROD);
   await visit(layerPage(PROD), "api-token has approved this plan.");
   expect(await inspect(page, "layer-approved")).toEqual([]);
@@ -118,7 +118,7 @@ it("shows on a layer's page what has happened to it, and offers what it asks for
   expect(await page.getByText("has approved").count()).toBe(0);
   expect(await inspect(page, "layer-earlier-plan")).toEqual([]);
 
-  await story.tostada("cancel", PROD, "--yes");
+  expect(await story.tostada("cancel", PROD, "--yes")).toMatchObject({ code: 0 });
   const cancelled = await story.finish(PROD, { outcome: "superseded" });
   await visit(consolePaths.run(cancelled), "Cancelled by api-token");
   expect(await colourOf("Cancelled")).toBe("grey");

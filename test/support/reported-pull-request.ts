@@ -70,6 +70,7 @@ export function reportedPullRequest(ids: readonly string[], settings: object = {
         get: async ({ layer }: Key) => layers.get(layer),
         getMany: async (keys: Key[]) => keys.flatMap(({ layer }) => layers.get(layer) ?? []),
       },
+      dropped: { getMany: async () => [] },
       stateUsers: {
         list: async ({ address }: { address: string }) =>
           [...layers].filter(([, { addresses }]) => addresses.includes(address)).map(([layer]) => ({ layer })),

@@ -132,7 +132,8 @@ type Row = ApiPullRequestDetail["layers"][number];
 
 function labelOf({ state, outcome }: Row): string {
   if (outcome?.afterMerge) return outcome.apply ?? outcome.afterMerge;
-  return state === "planned" && outcome?.state === "failure" ? "failed a check" : state;
+  if (state !== "planned" || outcome?.state !== "failure") return state;
+  return outcome.plan === "blocked" ? "blocked" : "failed a check";
 }
 
 function Notes({ row: { outcome } }: { row: Row }): ReactNode {

@@ -8,6 +8,7 @@ export const OUTCOMES: Readonly<Record<RunOutcome, { label: string; colour: Colo
   planned: { label: "Planned", colour: "blue" },
   applied: { label: "Applied", colour: "green" },
   unlocked: { label: "Unlocked", colour: "green" },
+  read: { label: "Read", colour: "green" },
   failed: { label: "Failed", colour: "red" },
   superseded: { label: "Superseded", colour: "grey" },
   abandoned: { label: "Abandoned", colour: "grey" },
