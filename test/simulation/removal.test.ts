@@ -254,3 +254,11 @@ it("makes nothing twice after forgetting, and changes nothing unasked in a forgo
     await approve("app");
     expect([layer("app").status, holds("app")]).toEqual(["in-sync", 2]);
   }));
+
+it("lets the old name of a layer go by itself once the new one has its state", () =>
+  tell(async ({ push, gone, layer, code, holds }) => {
+    const layers = await push(gone("app"), placed("web", code("app")));
+    expect([Object.keys(layers), layer("web").status, holds("app")]).toEqual([["net", "web"], "in-sync", 3]);
+    const back = await push(gone("web"), placed("app", code("web")));
+    expect([Object.keys(back), layer("app").status, holds("app")]).toEqual([["app", "net"], "in-sync", 3]);
+  }));

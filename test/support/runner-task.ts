@@ -19,6 +19,8 @@ export interface TaskOptions {
   readonly job?: Partial<Job>;
   readonly env?: Record<string, string>;
   readonly fault?: Fault;
+  /** What a plan finds in the bucket beside its snapshot. */
+  readonly objects?: Record<string, string>;
 }
 
 export function outputsOf(values: Record<string, unknown>, sensitive: string[] = []): Outputs {
@@ -118,6 +120,7 @@ export function useRunner() {
     const startPlan = async (options: TaskOptions = {}) => {
       const packs = Array.isArray(files) ? files : await packsFor(files);
       const objects = new Map(packs.map((pack, index) => [`pack/${index}`, pack]));
+      for (const [name, text] of Object.entries(options.objects ?? {})) objects.set(name, Buffer.from(text));
       return start({ ...jobFor(options), packs: packs.length }, objects, merged(options));
     };
     const startApply = (planned: Ended, options: TaskOptions = {}) => {

@@ -15,5 +15,5 @@ export const JSON_OBJECTS: [RegExp, z.ZodType][] = [
   [/^plans\/.*\/checks\.json$/, z.array(FailedCheck)],
 ];
 
-/** The engine writes it and a person reads it. */
+/** The engine writes it, in its own format. */
 export const NEVER_READ_BACK = ["rescued"];
