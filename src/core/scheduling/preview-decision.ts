@@ -130,7 +130,7 @@ export function decidePreview(preview: Preview, world: PreviewWorld): Decision<P
     preview: {
       before: preview.before,
       guessed: [...new Set([...upstreams.filter((one) => one.guessed).map(({ id }) => id), ...supplies.guessed])],
-      unknown: [...upstreams.flatMap((one) => unknownOf(one, world)), ...supplies.unknown].slice(0, 20),
+      unknown: supplies.unknown.slice(0, 20),
       awaited,
     },
   };
@@ -150,12 +150,6 @@ function readsFor(preview: Preview, { deployment, layers, previews, now }: Previ
 
 function isUnderWay(preview: Preview | undefined): boolean {
   return preview?.listed === true && (preview.state === "queued" || preview.state === "planning");
-}
-
-function unknownOf({ id, guessed }: UpstreamInput & { guessed: boolean }, { previews }: PreviewWorld): string[] {
-  if (!guessed) return [];
-  const names = previews.get(id)?.result?.plan?.unknownOutputs;
-  return names?.map((name) => `the output ${name} of ${id}`) ?? [`the outputs of ${id}`];
 }
 
 /** Equal outputs have the same name, in whichever folder they are stored. */
