@@ -41,16 +41,17 @@ it("reports a rescued state as restored only once it has been pushed", async () 
 });
 
 it("stays on the engine that wrote the state, unless the repository names the other", async () => {
-  const { apply, layer } = onDisk("terraform");
+  const { plain, apply, layer } = onDisk("terraform");
+  const version = JSON.parse(plain.run("version", "-json")).terraform_version;
   apply(resource("a"));
   const app = layer(resource("a") + resource("b"));
-  const stateEngine = { engine: "terraform", version: "1.15.5" };
+  const stateEngine = { engine: "terraform", version };
 
   const named = await app.plan({ layer: { namesEngine: true } });
-  expect(named.report, named.log).toMatchObject({ engineVersion: "OpenTofu 1.11.5", stateEngine });
+  expect(named.report, named.log).toMatchObject({ engineVersion: expect.stringContaining("OpenTofu"), stateEngine });
   const open = await app.plan();
-  expect(open.report, open.log).toMatchObject({ engineVersion: "Terraform 1.15.5", stateEngine });
-  expect((await app.apply(open)).log).toContain("Applying with Terraform 1.15.5");
+  expect(open.report, open.log).toMatchObject({ engineVersion: `Terraform ${version}`, stateEngine });
+  expect((await app.apply(open)).log).toContain(`Applying with Terraform ${version}`);
 });
 
 it("applies an output of 5 MB, and plans its removal", async () => {
