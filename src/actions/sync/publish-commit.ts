@@ -10,6 +10,7 @@ import { objectKeys } from "../../core/runs/object-keys.ts";
 import type { Branch, CatalogueEntry, StoredCatalogue } from "../../core/scheduling/branch.ts";
 import { CODE_CHANGED, isPlanned, type Layer, newLayer, type Review } from "../../core/scheduling/layer.ts";
 import { MOVE_WINDOW_MS } from "../../core/scheduling/moves.ts";
+import { mayHaveResources } from "../../core/scheduling/removal.ts";
 import { ownRun, stirred } from "../../core/scheduling/scheduled.ts";
 import { workChanged } from "../events.ts";
 import { inParallel } from "../in-parallel.ts";
@@ -18,7 +19,7 @@ import { type Sync, trackedRef } from "./context.ts";
 import { readEvenIfDropped, updateEvenIfDropped } from "./former-layers.ts";
 import { packKeeper } from "./kept-packs.ts";
 import { markRemoved } from "./mark-removed.ts";
-import { type FoundLayer, moveFinder, readLayers, readPublished } from "./read-layers.ts";
+import { type FoundLayer, modulesToRemember, moveFinder, readLayers, readPublished } from "./read-layers.ts";
 import { refusedWithLess } from "./refused-layers.ts";
 import { SNAPSHOT_FORMAT, snapshotPeriod, storeSnapshot } from "./snapshot.ts";
 import { strayReadsOf } from "./stray-reads.ts";
@@ -61,9 +62,11 @@ export async function publishCommit(sync: Sync, branch: Branch, reviews: Reviews
   const goneEarlier = known.removed.filter(({ id, at }) => at > now() - MOVE_WINDOW_MS && !layers.has(id));
   const recoded = [...layers.values()].filter((layer) => old(layer)?.codeHash !== layer.codeHash);
 
+  const removed = [...goneEarlier, ...gone.map((id) => ({ id, at: now() }))];
   const next: StoredCatalogue = {
     layers: [...layers.values()].map(({ definition, codeHash }) => ({ definition, codeHash })),
-    removed: [...goneEarlier, ...gone.map((id) => ({ id, at: now() }))],
+    removed,
+    modules: modulesToRemember(catalogue, removed),
   };
   const catalogueKey = objectKeys.catalogue(name, digest(next));
   const [snapshot, findMove] = await Promise.all([
@@ -113,6 +116,7 @@ export async function publishCommit(sync: Sync, branch: Branch, reviews: Reviews
       const isLeavingSync = synced?.codeHash === layer.codeHash && codeHash !== layer.codeHash;
       const status = {
         ...reads,
+        ...(layer.removed && !mayHaveResources(layer) && { movedFrom: findMove(found) ?? layer.movedFrom }),
         ...(refused.has(definition.id) && layer.planFailure?.isRefusal && { planFailure: undefined }),
         ...(isLeavingSync && { synced: { ...synced, definition: layer.definition } }),
         ...(isRecoded && !ownRun(layer) && CODE_CHANGED),
