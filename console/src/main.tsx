@@ -7,10 +7,13 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { prefetch, queryClient } from "./api/queries.ts";
 import { Shell } from "./shell/shell.tsx";
+import { countDoubleClicksOnce } from "./shell/single-clicks.ts";
 import { theme, variables } from "./shell/theme.ts";
 import { finishSignIn } from "./sign-in/flow.ts";
 import { session } from "./sign-in/session.ts";
 import { SignedIn } from "./sign-in/signed-in.tsx";
+
+countDoubleClicksOnce();
 
 void finishSignIn().then(() => {
   addEventListener("hashchange", finishSignIn);

@@ -99,7 +99,10 @@ export function serveActions(app: Api, ports: PeoplePorts): void {
     const approvals =
       "layer" in body
         ? [await approvePlan(ports, c.var.actor, repository, body)]
-        : await approvePullRequest(ports, c.var.actor, repository, body.pullRequest, { plans: body.plans });
+        : await approvePullRequest(ports, c.var.actor, repository, body.pullRequest, {
+            plans: body.plans,
+            ids: body.layers,
+          });
     return c.json({ approvals }, 200);
   });
   app.openapi(routes.reject, async (c) => {

@@ -1,11 +1,14 @@
 import { createRoute, z } from "@hono/zod-openapi";
 import type { PeoplePorts } from "../../src/actions/people/permit.ts";
+import { readLeft } from "../../src/actions/people/read-left.ts";
 import { describePullRequest, listPullRequests } from "../../src/actions/people/read-pull-requests.ts";
 import { readQueue } from "../../src/actions/people/read-queue.ts";
+import { ApiLeft } from "../../src/core/scheduling/api-left.ts";
 import * as api from "../../src/core/scheduling/api-schemas.ts";
 import { type Api, json, PAGE, refusals, security } from "./routes.ts";
 
 const query = api.ApiLayerQuery.pick({ repository: true, cursor: true });
+const params = z.object({ repository: z.string(), number: z.coerce.number().int().min(1) });
 
 const routes = {
   queue: createRoute({
@@ -38,10 +41,20 @@ const routes = {
     tags: ["Pull requests"],
     security,
     request: {
-      params: z.object({ repository: z.string(), number: z.coerce.number().int().min(1) }),
+      params,
       query: query.pick({ cursor: true }),
     },
     responses: { 200: json("The pull request, with one page of its layers", api.ApiPullRequestDetail), ...refusals },
+  }),
+  left: createRoute({
+    method: "get",
+    path: "/repositories/{repository}/pull-requests/{number}/left",
+    operationId: "getLeftToApprove",
+    summary: "List what the caller's approval of a merged pull request would cover",
+    tags: ["Pull requests"],
+    security,
+    request: { params },
+    responses: { 200: json("The layers, with what each plan would delete or replace", ApiLeft), ...refusals },
   }),
 };
 
@@ -50,6 +63,10 @@ export function serveWork(app: Api, ports: PeoplePorts): void {
   app.openapi(routes.pullRequests, async (c) =>
     c.json(await listPullRequests(ports, c.var.actor, c.req.valid("query")), 200),
   );
+  app.openapi(routes.left, async (c) => {
+    const { repository, number } = c.req.valid("param");
+    return c.json(await readLeft(ports, c.var.actor, repository, number), 200);
+  });
   app.openapi(routes.pullRequest, async (c) =>
     c.json(await describePullRequest(ports, c.var.actor, { ...c.req.valid("param"), ...c.req.valid("query") }), 200),
   );

@@ -160,7 +160,7 @@ export const ApiApprovalRequest = z.union([
       .max(10_000)
       .optional()
       .describe("The ids of the waiting plans that were looked at. A layer on which another one waits is skipped"),
-    layers: z.array(Glob).min(1).max(1000).optional().describe("Only these of its layers, as ids or globs"),
+    layers: z.array(Glob).min(1).max(1000).optional().describe("The ids of those of its layers that are meant"),
   }),
 ]);
 export type ApiApprovalRequest = z.infer<typeof ApiApprovalRequest>;

@@ -109,7 +109,7 @@ it("shows a viewer a drifted layer, and lets them do nothing in the page or thro
   await signIn(page, "viewer");
   await page.getByRole("heading", { name: APP }).waitFor();
   await shows(page, "terraform_data.content");
-  expect(await page.getByRole("button", { name: /^(Sync|Approve|Reject|Snooze|Cancel)/ }).count()).toBe(0);
+  expect(await page.getByRole("button", { name: /^(Plan again|Approve|Reject|Snooze|Cancel)/ }).count()).toBe(0);
   expect(await page.getByRole("link", { name: /^(Audit log|Store)$/ }).count()).toBe(0);
   for (const path of ["/", "/layers"]) {
     await follow(page, path);
@@ -165,7 +165,7 @@ it("takes an engineer from the overview to a drifted layer, its diff, a live log
   await check(page, "layer");
 
   writeFileSync(inCloud("hold"), "yes");
-  await button(page, "Sync").click();
+  await button(page, "Plan again").click();
   await page.getByRole("link", { name: "Follow the log" }).click();
   const log = page.getByRole("region", { name: "Log" });
   await log.getByText(`first ${MARKUP}`, { exact: true }).waitFor();
@@ -292,8 +292,8 @@ it("syncs in bulk, cancels, snoozes, rejects and destroys", { tags: "long" }, as
   const plans = story.countRuns("plan");
   await follow(page, "/layers?search=/app");
   await page.getByLabel("Select all that are shown").check();
-  await button(page, "Sync 2 layers").click();
-  await confirm("Sync");
+  await button(page, "Plan 2 layers").click();
+  await confirm("Plan");
   await follow(page, LAYER_PAGE);
   await page.getByRole("link", { name: "Follow the log" }).click();
   await shows(page, /^first </);
@@ -305,7 +305,7 @@ it("syncs in bulk, cancels, snoozes, rejects and destroys", { tags: "long" }, as
 
   writeFileSync(inCloud("hold"), "");
   await follow(page, `${LAYER_PAGE}&tab=drift`);
-  await button(page, "Sync").click();
+  await button(page, "Plan again").click();
   await button(page, "Snooze").click();
   await confirm("Confirm");
   await shows(page, "Snoozed by api-token");

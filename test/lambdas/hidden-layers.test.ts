@@ -32,12 +32,14 @@ it("shows someone who may view only some layers no other layer's name or failure
   /** By route: the path's parameters with the query or the body of each request. */
   const requests: Record<string, object[]> = {
     "GET /layers": [{}, { limit: 1 }],
-    "GET /statuses": [{}],
+    "GET /statuses": [{}, { reasons: "long" }],
+    "GET /rights": [{}],
     [`GET ${repository}/layer`]: ofEach((id) => ({ id })),
     [`GET ${repository}/graph`]: [{}],
     [`GET ${repository}/stages`]: [{}],
     [`GET ${repository}/runs`]: [{ pullRequest: 1, layer }],
     [`GET ${repository}/pull-requests/{number}`]: [{ number: 1 }],
+    [`GET ${repository}/pull-requests/{number}/left`]: [{ number: 1 }],
     "GET /pull-requests": [{ state: "all" }],
     "GET /queue": [{}],
     "GET /repositories": [{}],

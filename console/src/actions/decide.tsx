@@ -1,6 +1,7 @@
 import { Button, Checkbox, Stack, TextInput } from "@mantine/core";
 import { IconCheck } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
+import type { Right } from "../../../src/core/access/authorise.ts";
 import type { ApiLayerDetail } from "../../../src/core/scheduling/api-schemas.ts";
 import type { Hold } from "../../../src/core/scheduling/layer.ts";
 import { api, inRepository } from "../api/request.ts";
@@ -23,17 +24,23 @@ const HOLDS: Readonly<Record<Hold, string>> = {
 /** With these an approval is refused. With the others it is kept, and waits. */
 const REFUSING: ReadonlySet<Hold> = new Set(["policy", "requirements"]);
 
+const rightToOverride = (hold: Hold): Right => (hold === "policy" ? "override-policy" : "override");
+
 /** Approve and Reject, for the plan that waits on a layer. Each request names what was shown, and is refused if that changed. */
 export function Decide({ layer }: { layer: ApiLayerDetail }): ReactNode {
   const show = useDialog();
   const { plan, isApprovable, may, approvedBy, holds } = layer;
   if (!plan || !isApprovable || !may.includes("approve")) return null;
+  const overridable = holds.filter((hold) => may.includes(rightToOverride(hold)));
+  const mayApprove =
+    (!layer.needsCreator || may.includes("create")) &&
+    holds.every((hold) => !REFUSING.has(hold) || overridable.includes(hold));
   return (
     <>
       <Button variant="default" onClick={() => show(<Reject layer={layer} plan={plan} />)}>
         Reject
       </Button>
-      {(approvedBy === undefined || holds.length > 0) && (
+      {mayApprove && (approvedBy === undefined || overridable.length > 0) && (
         <Button
           leftSection={<IconCheck size={16} aria-hidden />}
           onClick={() => show(<Approve layer={layer} plan={plan} />)}
@@ -92,12 +99,7 @@ function Approve({ layer: { repository, id, losses, holds, may, removed, seen, o
           >
             <Stack gap={6} mt={6}>
               {holds.map((hold) => (
-                <Checkbox
-                  key={hold}
-                  value={hold}
-                  label={HOLDS[hold]}
-                  disabled={!may.includes(hold === "policy" ? "override-policy" : "override")}
-                />
+                <Checkbox key={hold} value={hold} label={HOLDS[hold]} disabled={!may.includes(rightToOverride(hold))} />
               ))}
             </Stack>
           </Checkbox.Group>

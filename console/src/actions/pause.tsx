@@ -8,7 +8,7 @@ import { Confirm, useDialog } from "../parts/dialog.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Notice } from "../parts/notice.tsx";
 import { Time } from "../parts/text.tsx";
-import { useMe } from "../sign-in/me.ts";
+import { useMay } from "../sign-in/use-may.ts";
 import { Reason } from "./decide.tsx";
 
 const scopeOf = ({ repository, match }: PauseScope): string =>
@@ -16,7 +16,7 @@ const scopeOf = ({ repository, match }: PauseScope): string =>
 
 export function PauseButton(): ReactNode {
   const show = useDialog();
-  if (!useMe().rights.includes("administer")) return null;
+  if (useMay().repositories("administer").length === 0) return null;
   return (
     <Button
       variant="default"
@@ -29,8 +29,11 @@ export function PauseButton(): ReactNode {
 }
 
 function NewPause(): ReactNode {
-  const { repositories } = useMe();
-  const [repository, setRepository] = useState(repositories.length === 1 ? repositories[0] : undefined);
+  const may = useMay();
+  const repositories = may.repositories("administer");
+  const [repository, setRepository] = useState(
+    repositories.length === 1 || !may.administersAll ? repositories[0] : undefined,
+  );
   const [match, setMatch] = useState("");
   const [reason, setReason] = useState("");
   const scope = { repository, match: (repository && match.trim()) || undefined };
@@ -43,7 +46,7 @@ function NewPause(): ReactNode {
       No apply starts until someone resumes. Plans go on, and so does an apply that is under way.
       <NativeSelect
         label="Repository"
-        data={[{ value: "", label: "All repositories" }, ...repositories]}
+        data={[...(may.administersAll ? [{ value: "", label: "All repositories" }] : []), ...repositories]}
         value={repository ?? ""}
         onChange={(event) => setRepository(event.currentTarget.value || undefined)}
       />
@@ -62,7 +65,9 @@ function NewPause(): ReactNode {
 
 export function Pauses(): ReactNode {
   const show = useDialog();
-  const mayResume = useMe().rights.includes("administer");
+  const may = useMay();
+  const mayResume = ({ repository }: Pause): boolean =>
+    repository === undefined ? may.administersAll : may.on("administer", { repository });
   const resume = ({ id, repository, match, by, reason }: Pause, hasOthers: boolean): ReactNode => (
     <Confirm
       title={`Resume applies for ${scopeOf({ repository, match })}`}
@@ -84,7 +89,7 @@ export function Pauses(): ReactNode {
               <span>
                 <b>Applies are paused for {scopeOf(pause)}.</b> {pause.by}, <Time at={pause.at} />: {pause.reason}
               </span>
-              {mayResume && (
+              {mayResume(pause) && (
                 <Button size="compact-sm" variant="default" onClick={() => show(resume(pause, pauses.length > 1))}>
                   Resume
                 </Button>

@@ -42,9 +42,9 @@ export function SyncButton({ layer, pullRequest }: { layer: Named; pullRequest?:
       leftSection={<IconRefresh size={16} aria-hidden />}
       loading={sync.isPending}
       onClick={() => sync.mutate()}
-      title="Plan it again. For a layer in sync this is a drift check."
+      title="For a layer in sync this is a drift check."
     >
-      Sync
+      Plan again
     </Button>
   );
 }
@@ -56,7 +56,7 @@ export function SyncMany({ layers, onDone }: { layers: readonly Named[]; onDone(
     return outcome;
   };
   return (
-    <Confirm title={`Sync ${count(layers.length, "layer")}`} verb="Sync" act={act}>
+    <Confirm title={`Plan ${count(layers.length, "layer")} again`} verb="Plan" act={act}>
       Each is planned again; for a layer in sync that is a drift check. What a plan finds is applied only as the layer's
       own settings say.
       <Names names={layers.map(({ id }) => id)} />

@@ -61,6 +61,7 @@ interface PageOptions<Item> {
   readonly all?: boolean;
   /** `false` for what never changes. */
   readonly every?: ((items: Item[]) => number) | false;
+  readonly enabled?: boolean;
 }
 
 type ItemOf<List> = List extends readonly (infer Item)[] ? Item : never;
@@ -83,12 +84,13 @@ export function prefetch(pagedRoute: string | undefined): void {
 export function usePages<Page extends { next?: string | undefined }, Key extends keyof Page>(
   route: string,
   key: Key,
-  { query = {}, all = false, every = () => POLL.calm }: PageOptions<ItemOf<Page[Key]>> = {},
+  { query = {}, all = false, every = () => POLL.calm, enabled = true }: PageOptions<ItemOf<Page[Key]>> = {},
 ): Pages<Page, ItemOf<Page[Key]>> {
   type Item = ItemOf<Page[Key]>;
   const itemsOf = (pages: Page[] = []): Item[] => pages.flatMap((page) => page[key] as Item[]);
   const { data, error, refetch, hasNextPage, isFetching, isFetchingNextPage, fetchNextPage } = useInfiniteQuery({
     ...pagesOf<Page>(route, query),
+    enabled,
     staleTime: every ? POLL.busy : Infinity,
     refetchInterval: ({ state }) => every && every(itemsOf(state.data?.pages)),
   });

@@ -1,4 +1,5 @@
 import { session } from "../sign-in/session.ts";
+import { inConsoleWords } from "./wording.ts";
 
 /** `status` is 0 when there was no answer. */
 export class RequestError extends Error {
@@ -34,7 +35,8 @@ export async function fetchJson<T>(url: string, init: RequestInit = {}): Promise
   const answer = (await response.json().catch(() => undefined)) as (T & { message?: string }) | undefined;
   if (response.ok && answer) return answer;
   const status = response.ok ? 0 : response.status;
-  throw new RequestError(answer?.message ?? `Tostada answered ${response.status}, with nothing to read.`, status);
+  const message = answer?.message ?? `Tostada answered ${response.status}, with nothing to read.`;
+  throw new RequestError(inConsoleWords(message), status);
 }
 
 async function request<T>(route: string, init: RequestInit): Promise<T> {

@@ -30,7 +30,7 @@ import { Empty, Loaded } from "../parts/loaded.tsx";
 import { Page, Panel } from "../parts/page.tsx";
 import { byGravity, STATUSES } from "../parts/status.tsx";
 import { count } from "../parts/text.tsx";
-import { BOX, type GraphLayer, groupsOf, placesOf } from "./layout.ts";
+import { BOX, type GraphLayer, groupsOf, placesOf, waitsOf } from "./layout.ts";
 import "./graph.css";
 
 /** More can be neither read nor laid out quickly. */
@@ -60,7 +60,7 @@ export function GraphPage(): ReactNode {
   return (
     <Page
       title="Graph"
-      about={`Each arrow leads to a layer that waits. ${total > MOST_DRAWN ? `${MOST_DRAWN} of ${count(total, "layer")} are drawn, the gravest first; search to see others.` : "A match comes with its upstreams and downstreams."}`}
+      about={`Each arrow leads to a layer that waits${graph.data?.some(({ promotedFrom }) => promotedFrom) ? "; a dashed one, to the next stage of a promotion" : ""}. ${total > MOST_DRAWN ? `${MOST_DRAWN} of ${count(total, "layer")} are drawn, the gravest first; search to see others.` : "A match comes with its upstreams and downstreams."}`}
     >
       <Group gap="xs">
         <SearchBox label="Search layers" value={typed} onChange={setTyped} />
@@ -126,14 +126,16 @@ function Drawing({
         data: { repository, layer, isMarked: layer.id === marked },
         ...BOX,
       })),
-      edges: layers.flatMap(({ id, dependsOn }) =>
-        dependsOn
+      edges: layers.flatMap((layer) =>
+        waitsOf(layer)
           .filter((upstream) => places.has(upstream))
           .map((source) => ({
-            id: JSON.stringify([source, id]),
+            id: JSON.stringify([source, layer.id]),
             source,
-            target: id,
-            ariaLabel: `${id} waits for ${source}`,
+            target: layer.id,
+            ...(layer.dependsOn.includes(source)
+              ? { ariaLabel: `${layer.id} waits for ${source}` }
+              : { ariaLabel: `${layer.id} is promoted from ${source}`, style: { strokeDasharray: "6 4" } }),
           })),
       ),
     };

@@ -6,6 +6,10 @@ export type GraphLayer = ApiGraph["layers"][number];
 export const BOX = { width: 210, height: 46 };
 const GAP = 48;
 
+/** Its upstreams, and the same stack in the stage before. */
+export const waitsOf = ({ dependsOn, promotedFrom }: GraphLayer): string[] =>
+  promotedFrom === undefined || dependsOn.includes(promotedFrom) ? dependsOn : [...dependsOn, promotedFrom];
+
 function reach(starts: readonly string[], next: (id: string) => readonly string[]): Set<string> {
   const found = new Set(starts);
   for (const id of found) for (const other of next(id)) found.add(other);
@@ -19,8 +23,9 @@ function reach(starts: readonly string[], next: (id: string) => readonly string[
 export function groupsOf(layers: readonly GraphLayer[], wanted: (layer: GraphLayer) => boolean): GraphLayer[][] {
   const byId = new Map(layers.map((layer) => [layer.id, layer]));
   const below = new Map(layers.map(({ id }) => [id, [] as string[]]));
-  for (const { id, dependsOn } of layers) for (const upstream of dependsOn) below.get(upstream)?.push(id);
-  const up = (id: string): string[] => byId.get(id)?.dependsOn.filter((one) => byId.has(one)) ?? [];
+  for (const layer of layers) for (const upstream of waitsOf(layer)) below.get(upstream)?.push(layer.id);
+  const above = new Map(layers.map((layer) => [layer.id, waitsOf(layer)]));
+  const up = (id: string): string[] => above.get(id)?.filter((one) => byId.has(one)) ?? [];
   const down = (id: string): string[] => below.get(id) ?? [];
 
   const starts = layers.filter(wanted).map(({ id }) => id);
@@ -39,8 +44,9 @@ export function placesOf(groups: readonly GraphLayer[][]): Map<string, { x: numb
   const drawings = groups.map((group) => {
     const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 14, ranksep: 70 });
     for (const { id } of group) graph.setNode(`#${id}`, { ...BOX });
-    for (const { id, dependsOn } of group)
-      for (const upstream of dependsOn) if (graph.hasNode(`#${upstream}`)) graph.setEdge(`#${upstream}`, `#${id}`, {});
+    for (const layer of group)
+      for (const upstream of waitsOf(layer))
+        if (graph.hasNode(`#${upstream}`)) graph.setEdge(`#${upstream}`, `#${layer.id}`, {});
     dagre.layout(graph);
     const { width = 0, height = 0 } = graph.graph();
     return { group, graph, width: width + GAP, height: height + (group.length > 1 ? GAP : 14) };

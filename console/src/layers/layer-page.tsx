@@ -17,6 +17,7 @@ import { STATUSES, StatusTag } from "../parts/status.tsx";
 import { count, Sentences, Time } from "../parts/text.tsx";
 import { PlanTree } from "../runs/plan-tree.tsx";
 import { RunList } from "../runs/run-list.tsx";
+import { DriftValues } from "./drift-values.tsx";
 import { useLayer } from "./use-layer.ts";
 
 type Props = { layer: ApiLayerDetail };
@@ -126,7 +127,7 @@ function Body({ layer }: Props): ReactNode {
   );
 }
 
-function Drift({ layer: { drift, nextAt, status } }: Props): ReactNode {
+function Drift({ layer: { drift, nextAt, status, plan } }: Props): ReactNode {
   const { lines, since, checkedAt, snoozed } = drift;
   const times = (
     <Facts>
@@ -163,20 +164,24 @@ function Drift({ layer: { drift, nextAt, status } }: Props): ReactNode {
       </Panel>
     );
   return (
-    <Panel
-      title="What differs from the code"
-      aside={
-        <Text size="sm" c="dimmed">
-          {times}
-        </Text>
-      }
-    >
-      <Stack gap={6} p="md" pt="xs">
-        {lines.map((line, at) => (
-          <Sentences key={at} text={line} />
-        ))}
-      </Stack>
-    </Panel>
+    <Stack>
+      {" "}
+      <Panel
+        title="What differs from the code"
+        aside={
+          <Text size="sm" c="dimmed">
+            {times}
+          </Text>
+        }
+      >
+        <Stack gap={6} p="md" pt="xs">
+          {lines.map((line, at) => (
+            <Sentences key={at} text={line} />
+          ))}
+        </Stack>
+      </Panel>
+      {plan && <DriftValues run={plan.id} />}
+    </Stack>
   );
 }
 

@@ -12,9 +12,10 @@ import { LongList } from "../parts/long-list.tsx";
 import { Page } from "../parts/page.tsx";
 import { byGravity, GRAVEST_FIRST, STATUSES, StatusTag } from "../parts/status.tsx";
 import { count, gist, Time } from "../parts/text.tsx";
-import { useMe } from "../sign-in/me.ts";
+import { useMay } from "../sign-in/use-may.ts";
 import { NoLayers } from "./no-layers.tsx";
 import { byKey, environmentOf, keyOf, useStatuses } from "./use-statuses.ts";
+import { aroundMatch, useWholeReasons } from "./use-whole-reasons.ts";
 import "./layers.css";
 
 const ORDERS: Readonly<Record<string, (a: ApiStatus, b: ApiStatus) => number>> = {
@@ -31,7 +32,7 @@ function useShown(layers: readonly ApiStatus[] | undefined, search: string): Api
     const compare = (Object.hasOwn(ORDERS, order) && ORDERS[order]) || byGravity;
     return (layers ?? [])
       .toSorted((a, b) => compare(a, b) || byKey(a, b))
-      .map((layer) => ({ layer, text: `${keyOf(layer)} ${layer.reason}`.toLowerCase() }));
+      .map((layer) => ({ layer, text: `${keyOf(layer)} ${gist(layer.reason)}`.toLowerCase() }));
   }, [layers, order]);
   return useMemo(() => {
     const words = search.toLowerCase().split(/\s+/);
@@ -50,12 +51,18 @@ export function LayersPage(): ReactNode {
   const statuses = useStatuses();
   const { data: layers, hasMore } = statuses;
   const [search, setSearch] = useTypedParameter("search");
-  const shown = useShown(layers, search);
+  const searched = useWholeReasons(layers, search.trim() !== "");
+  const shown = useShown(searched.layers, search);
+  const may = useMay();
+  const plannable = useMemo(() => shown.filter((layer) => may.on("plan", layer)), [shown, may]);
   const environments = useMemo(() => [...new Set(layers?.map(environmentOf))].toSorted(), [layers]);
   const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
   // What a filter hides is not acted on.
-  const chosen = useMemo(() => (ticked.size > 0 ? shown.filter((one) => ticked.has(keyOf(one))) : []), [shown, ticked]);
-  const maySync = useMe().rights.includes("plan");
+  const chosen = useMemo(
+    () => (ticked.size > 0 ? plannable.filter((one) => ticked.has(keyOf(one))) : []),
+    [plannable, ticked],
+  );
+  const mayPlan = plannable.length > 0;
   const show = useDialog();
 
   const tick = (layer: ApiStatus): void => {
@@ -74,13 +81,13 @@ export function LayersPage(): ReactNode {
         </span>
       }
       actions={
-        maySync && (
+        mayPlan && (
           <Button
             leftSection={<IconRefresh size={16} aria-hidden />}
             disabled={chosen.length === 0}
             onClick={() => show(<SyncMany layers={chosen} onDone={() => setTicked(new Set())} />)}
           >
-            Sync {chosen.length > 0 ? count(chosen.length, "layer") : "selected"}
+            Plan {chosen.length > 0 ? count(chosen.length, "layer") : "selected"}
           </Button>
         )
       }
@@ -119,7 +126,10 @@ export function LayersPage(): ReactNode {
               {all.length === 0 ? (
                 <NoLayers />
               ) : (
-                <Empty icon={IconSearch} title={hasMore ? "No layer matches so far" : "No layer matches"}>
+                <Empty
+                  icon={IconSearch}
+                  title={hasMore || searched.isLoading ? "No layer matches so far" : "No layer matches"}
+                >
                   <Button
                     variant="default"
                     mt="xs"
@@ -134,12 +144,12 @@ export function LayersPage(): ReactNode {
             <div className="panel layers" role="table" aria-label="Layers" aria-rowcount={shown.length + 1}>
               <div role="row" aria-rowindex={1}>
                 <Group role="columnheader" gap="sm" wrap="nowrap">
-                  {maySync && (
+                  {mayPlan && (
                     <Checkbox
                       aria-label="Select all that are shown"
-                      checked={chosen.length === shown.length}
-                      indeterminate={chosen.length > 0 && chosen.length < shown.length}
-                      onChange={() => setTicked(new Set(chosen.length > 0 ? [] : shown.map(keyOf)))}
+                      checked={chosen.length === plannable.length}
+                      indeterminate={chosen.length > 0 && chosen.length < plannable.length}
+                      onChange={() => setTicked(new Set(chosen.length > 0 ? [] : plannable.map(keyOf)))}
                     />
                   )}
                   Layer
@@ -152,8 +162,9 @@ export function LayersPage(): ReactNode {
                 {(layer, at) => (
                   <div role="row" aria-rowindex={at + 2}>
                     <Group role="cell" gap="sm" wrap="nowrap">
-                      {maySync && (
+                      {mayPlan && (
                         <Checkbox
+                          style={{ visibility: may.on("plan", layer) ? undefined : "hidden" }}
                           aria-label={`Select ${layer.id}`}
                           checked={ticked.has(keyOf(layer))}
                           onChange={() => tick(layer)}
@@ -166,8 +177,8 @@ export function LayersPage(): ReactNode {
                     <div role="cell">
                       <StatusTag status={layer.status} />
                     </div>
-                    <Text role="cell" component="div" inherit c="dimmed" lineClamp={2} title={layer.reason}>
-                      {gist(layer.reason)}
+                    <Text role="cell" component="div" inherit c="dimmed" lineClamp={2} title={gist(layer.reason)}>
+                      {aroundMatch(gist(layer.reason), search)}
                     </Text>
                     <div role="cell">
                       {layer.runId && (

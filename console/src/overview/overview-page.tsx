@@ -15,8 +15,8 @@ import { Notice } from "../parts/notice.tsx";
 import { Page, Panel } from "../parts/page.tsx";
 import { Problems } from "../parts/problems.tsx";
 import { byGravity, GRAVEST_FIRST, STATUSES, StatusTag } from "../parts/status.tsx";
-import { count, gist } from "../parts/text.tsx";
-import { useMe } from "../sign-in/me.ts";
+import { count, gist, Sentences } from "../parts/text.tsx";
+import { useMay } from "../sign-in/use-may.ts";
 import { LayerMap } from "./layer-map.tsx";
 import "./overview.css";
 
@@ -27,7 +27,7 @@ type Props = { layers: readonly ApiStatus[] };
 export function OverviewPage(): ReactNode {
   const statuses = useStatuses();
   const { data: layers, hasMore } = statuses;
-  const { rights, repositories } = useMe();
+  const repositories = useMay().repositories("plan");
   return (
     <Page
       title="Overview"
@@ -35,7 +35,7 @@ export function OverviewPage(): ReactNode {
       actions={
         <>
           <PauseButton />
-          {rights.includes("plan") && <FetchButton repositories={repositories} />}
+          {repositories.length > 0 && <FetchButton repositories={repositories} />}
         </>
       }
     >
@@ -78,7 +78,7 @@ function RepositoryFaults(): ReactNode {
           <Stack key={name} display="contents">
             {error && (
               <Notice colour="red">
-                <b>{name} cannot be read.</b> {error}
+                <b>{name} cannot be read.</b> <Sentences text={error} />
               </Notice>
             )}
             <Problems of={name} problems={problems} />

@@ -9,7 +9,7 @@ import { Empty } from "../parts/loaded.tsx";
 import { Page } from "../parts/page.tsx";
 import { PagedRows } from "../parts/rows.tsx";
 import { Tag } from "../parts/status.tsx";
-import { Time } from "../parts/text.tsx";
+import { Time, WithTimes } from "../parts/text.tsx";
 import { useMe } from "../sign-in/me.ts";
 
 const COLOURS = { done: "green", refused: "red", failed: "red", "partly-done": "amber", "no-change": "grey" } as const;
@@ -65,7 +65,7 @@ export function AuditPage(): ReactNode {
           Repository: hasSeveral && ((record) => record.repository),
           Request: ({ request, refusal }) => (
             <div className="words">
-              {request}
+              <WithTimes text={request} />
               <Text size="xs" c="dimmed">
                 {refusal}
               </Text>

@@ -14,7 +14,7 @@ import { Page, Panel } from "../parts/page.tsx";
 import { Rows } from "../parts/rows.tsx";
 import { StatusTag } from "../parts/status.tsx";
 import { count, gist } from "../parts/text.tsx";
-import { useMe } from "../sign-in/me.ts";
+import { useMay } from "../sign-in/use-may.ts";
 
 const MOST_STACKS = 100;
 
@@ -80,8 +80,11 @@ function Pipeline({ repository, stages, layers, onOpened }: PipelineProps): Reac
     layers.flatMap(({ stack, hiddenStages = [] }) => hiddenStages.map((one) => `${one} ${stack}`)),
   );
   const stacks = [...new Set(layers.map(({ stack }) => stack))].toSorted();
-  const pinned = new Set(layers.filter(({ pins }) => pins.length > 0).map(({ stack }) => stack));
-  const mayPromote = useMe().rights.includes("plan") && pinned.size > 0;
+  const may = useMay();
+  const canMove = ({ pins, stage, layer: id }: ApiStaged): boolean =>
+    pins.length > 0 && stage !== stages[0]?.match && may.on("plan", { repository, id });
+  const pinned = new Set(layers.filter(canMove).map(({ stack }) => stack));
+  const mayPromote = pinned.size > 0;
   const promote = (stack: string): ReactNode => {
     const act = async (): Promise<undefined> => {
       const promotion = await api.post<ApiPromotion>(inRepository(repository, "promotions"), { stack });
@@ -172,7 +175,7 @@ function Cell({ repository, staged, isHidden }: CellProps): ReactNode {
         );
       })}
       {status !== "in-sync" && (
-        <Text size="xs" c="dimmed" lineClamp={2} title={reason}>
+        <Text size="xs" c="dimmed" lineClamp={2} title={gist(reason)}>
           {gist(reason)}
         </Text>
       )}

@@ -1,16 +1,16 @@
 import { Button, Group, Stack } from "@mantine/core";
 import { IconGitPullRequest } from "@tabler/icons-react";
 import type { ReactNode } from "react";
-import type { ApiApproval } from "../../../src/core/api-schemas.ts";
 import { consolePaths } from "../../../src/core/console-paths.ts";
 import type {
   ApiPullRequest,
   ApiPullRequestDetail,
   ApiPullRequests,
 } from "../../../src/core/scheduling/api-schemas.ts";
+import { ApproveLeftButton } from "../actions/approve-left.tsx";
 import { planAgain } from "../actions/sync.tsx";
 import { POLL, usePages } from "../api/queries.ts";
-import { api, inRepository } from "../api/request.ts";
+import { inRepository } from "../api/request.ts";
 import type { Colour } from "../parts/colours.ts";
 import { CountTags } from "../parts/counts.tsx";
 import { Confirm, Names, useDialog } from "../parts/dialog.tsx";
@@ -22,7 +22,7 @@ import { Facts, Page } from "../parts/page.tsx";
 import { Problems } from "../parts/problems.tsx";
 import { PagedRows } from "../parts/rows.tsx";
 import { Tag } from "../parts/status.tsx";
-import { count, Sentences } from "../parts/text.tsx";
+import { Sentences } from "../parts/text.tsx";
 import { useMe } from "../sign-in/me.ts";
 
 const STATES = {
@@ -156,56 +156,17 @@ function Action({
   pullRequest: ApiPullRequestDetail;
 }): ReactNode {
   const show = useDialog();
-  const { rights } = useMe();
-  const named = layers.map(({ id }) => ({ repository, id }));
-  const plan = (): Promise<string> => planAgain(named, number);
-  const plans = layers.flatMap(({ id, waiting }) => (waiting ? [{ ...waiting, layer: id }] : []));
-  const approve = async (): Promise<string> => {
-    const { approvals } = await api.post<{ approvals: ApiApproval[] }>(inRepository(repository, "approvals"), {
-      pullRequest: number,
-      plans: plans.map(({ id }) => id),
-    });
-    const skipped = approvals
-      .filter(({ outcome }) => outcome === "skipped")
-      .map(({ layer, detail }) => `${layer}: ${detail}`);
-    const done = `Approved for ${count(approvals.length - skipped.length, "layer")}.`;
-    if (skipped.length > 0) throw new Error([`${done} Not for:`, ...skipped].join("\n"));
-    return done;
-  };
-  const offer = (label: string, dialog: ReactNode): ReactNode => (
-    <Button variant="default" onClick={() => show(dialog)}>
-      {label}
-    </Button>
+  if (state === "merged") return <ApproveLeftButton repository={repository} number={number} />;
+  const named = layers.filter(({ may }) => may?.includes("plan")).map(({ id }) => ({ repository, id }));
+  if (state !== "open" || named.length === 0) return null;
+  const dialog = (
+    <Confirm title={`Plan #${number} again`} verb="Plan" act={() => planAgain(named, number)}>
+      <Names names={named.map(({ id }) => id)} />
+    </Confirm>
   );
-  if (layers.length === 0) return null;
-  if (state === "open" && rights.includes("plan"))
-    return offer(
-      "Plan again",
-      <Confirm title={`Plan #${number} again`} verb="Plan" act={plan}>
-        <Names names={layers.map(({ id }) => id)} />
-      </Confirm>,
-    );
-  if (state !== "merged" || !rights.includes("approve")) return null;
-  return offer(
-    "Approve what is left",
-    <Confirm
-      title={`Apply what is left of #${number}`}
-      verb="Approve and apply"
-      isDestructive
-      name={`#${number}`}
-      act={approve}
-    >
-      This approves {count(plans.length, "waiting plan")}, and its later plans that only create.
-      {plans.length > 0 && (
-        <Stack gap={6} mah={300} style={{ overflowY: "auto" }}>
-          {plans.map(({ id, layer, counts }) => (
-            <Group key={id} gap="xs">
-              <To path={consolePaths.run(id)}>{layer}</To>
-              <CountTags counts={counts} />
-            </Group>
-          ))}
-        </Stack>
-      )}
-    </Confirm>,
+  return (
+    <Button variant="default" onClick={() => show(dialog)}>
+      Plan again
+    </Button>
   );
 }

@@ -39,10 +39,10 @@ export function StorePage(): ReactNode {
 }
 
 function Keys(): ReactNode {
-  const [typed, setTyped] = useTypedParameter("under");
-  const [under] = useParameter("under");
+  const [typed, setTyped] = useTypedParameter("search");
+  const [[search], [under]] = [useParameter("search"), useParameter("under")];
   const entries = usePages<ApiEntries, "entries">("/store/values", "entries", {
-    query: { under },
+    query: { under, search },
     every: () => 60_000,
   });
   const show = useDialog();
@@ -53,7 +53,7 @@ function Keys(): ReactNode {
       actions={useMe().rights.includes("write") && <Button onClick={() => show(<Edit />)}>Set a value</Button>}
     >
       <Group>
-        <SearchBox label="Keys under a path" value={typed} onChange={setTyped} />
+        <SearchBox label="Search keys" value={typed} onChange={setTyped} />
       </Group>
       <PagedRows
         label="Keys"
@@ -62,7 +62,7 @@ function Keys(): ReactNode {
         empty={
           <Empty
             icon={IconDatabase}
-            title={under ? `No key is under ${under}` : "The store has no key that you may read"}
+            title={search || under ? "No key matches" : "The store has no key that you may read"}
           />
         }
       />
@@ -73,7 +73,7 @@ function Keys(): ReactNode {
 function KeyPage({ name }: { name: string }): ReactNode {
   const history = usePages<ApiEntries, "entries">("/store/history", "entries", { query: { key: name } });
   const entry = history.data?.[0];
-  const { rights } = useMe();
+  const rights = history.first?.may ?? [];
   const show = useDialog();
   // Those are what layers provide.
   const mayWrite = entry && rights.includes("write") && !name.startsWith("layers/");

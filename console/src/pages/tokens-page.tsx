@@ -11,6 +11,7 @@ import { Page } from "../parts/page.tsx";
 import { PagedRows } from "../parts/rows.tsx";
 import { Time } from "../parts/text.tsx";
 import { useMe } from "../sign-in/me.ts";
+import { useMay } from "../sign-in/use-may.ts";
 
 const ON_KEYS = new Set(["read", "write", "reveal"]);
 
@@ -22,7 +23,9 @@ export function TokensPage(): ReactNode {
     <Page
       title="Tokens"
       about="For scripts. A token expires, and never has more rights than whoever made it."
-      actions={<Button onClick={() => show(<NewToken onMade={setMade} />)}>Make a token</Button>}
+      actions={
+        useMay().canMakeTokens && <Button onClick={() => show(<NewToken onMade={setMade} />)}>Make a token</Button>
+      }
     >
       {made && (
         <Notice colour="green" icon={IconKey}>

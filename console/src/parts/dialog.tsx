@@ -2,7 +2,7 @@ import { Button, Code, Group, Modal, Stack, TextInput } from "@mantine/core";
 import { createContext, type ReactNode, use, useState } from "react";
 import { useAction } from "../api/use-action.ts";
 import { Notice } from "./notice.tsx";
-import { count } from "./text.tsx";
+import { count, Sentences } from "./text.tsx";
 
 const Show = createContext<(dialog: ReactNode) => void>(() => undefined);
 
@@ -53,7 +53,7 @@ export function Confirm({ title, verb, isDestructive, name, isReady = true, act,
       <form
         onSubmit={(event) => {
           event.preventDefault();
-          if (mayAct && !action.isPending) action.mutate(undefined, { onSuccess: close });
+          if (mayAct) action.mutate(close);
         }}
       >
         <Stack gap="sm">
@@ -71,7 +71,11 @@ export function Confirm({ title, verb, isDestructive, name, isReady = true, act,
               onChange={(event) => setTyped(event.currentTarget.value)}
             />
           )}
-          {action.error && <Notice colour="red">{action.error.message}</Notice>}
+          {action.error && (
+            <Notice colour="red">
+              <Sentences text={action.error.message} />
+            </Notice>
+          )}
           <Group justify="flex-end" gap="xs" mt="xs">
             <Button variant="default" onClick={close}>
               Back

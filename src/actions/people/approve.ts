@@ -4,6 +4,7 @@ import type { Override } from "../../core/commands/command.ts";
 import type { Repository } from "../../core/config/deployment.ts";
 import { matchesLayer } from "../../core/config/layer-glob.ts";
 import { settingsFor } from "../../core/config/layer-settings.ts";
+import { clip } from "../../core/reports/clip.ts";
 import { listOf } from "../../core/reports/list-of.ts";
 import { approved, whyNotApprovable, whyOneByOne, whyStoppedByChecks } from "../../core/scheduling/approval.ts";
 import { type Layer, needsCreator } from "../../core/scheduling/layer.ts";
@@ -20,6 +21,7 @@ import { workChanged } from "../events.ts";
 import { inParallel } from "../in-parallel.ts";
 import { noSuchLayer, Refusal } from "../refusal.ts";
 import { knownRepository, type PeoplePorts, permit } from "./permit.ts";
+import { MOST_AUDITED } from "./select.ts";
 
 const mayApply = (repository: Repository, layer: Layer): boolean =>
   settingsFor(repository, layer.definition).apply !== "never";
@@ -122,13 +124,19 @@ export async function approvePullRequest(
   actor: Actor,
   name: string,
   number: number,
-  { globs = [], ...terms }: Terms & { readonly globs?: readonly string[] } = {},
+  {
+    globs = [],
+    ids,
+    ...terms
+  }: Terms & { readonly globs?: readonly string[]; readonly ids?: readonly string[] | undefined } = {},
 ): Promise<ApiApproval[]> {
   const { table, bus } = ports;
   const repository = knownRepository(ports, name);
   const layers = (await layersLeftBy(ports, repository, number)).filter(
-    ({ definition }) => globs.length === 0 || globs.some((glob) => matchesLayer(glob, definition)),
+    ({ definition }) =>
+      ids?.includes(definition.id) ?? (globs.length === 0 || globs.some((glob) => matchesLayer(glob, definition))),
   );
+  const named = clip((ids ?? globs).join(", "), MOST_AUDITED);
   const definitions = layers.map(({ definition }) => definition);
   await permit(ports, {
     actor,
@@ -136,7 +144,7 @@ export async function approvePullRequest(
     repository: name,
     layers: definitions,
     newLayers: layers.filter(needsCreator).map(({ definition }) => definition),
-    what: `approve ${globs.length > 0 ? `${globs.join(", ")} of ` : ""}pull request ${number}${overriding(terms.override)}`,
+    what: `approve ${named && `${named} of `}pull request ${number}${overriding(terms.override)}`,
   });
 
   const state = (await table.pullRequests.get({ repository: name, number }))?.state;

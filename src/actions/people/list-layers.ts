@@ -2,6 +2,7 @@ import type { Actor } from "../../core/access/authorise.ts";
 import type { ApiLayers } from "../../core/api-schemas.ts";
 import type { Repository } from "../../core/config/deployment.ts";
 import { matchesLayer } from "../../core/config/layer-glob.ts";
+import { placeOf } from "../../core/promotion/stages.ts";
 import { environmentOf } from "../../core/reports/environment.ts";
 import { apiLayer } from "../../core/scheduling/api-layer.ts";
 import type { ApiGraph, ApiLayerQuery } from "../../core/scheduling/api-schemas.ts";
@@ -66,11 +67,22 @@ export async function readGraph(ports: ListPorts, actor: Actor, query: ListQuery
   const { items, next } = await pageOfLayers(ports, actor, query, {
     size: GRAPH_PAGE_SIZE,
     isWanted: ({ removed }) => !removed,
-    show: (_, { definition: { id, dependsOn }, status }, upstreams) => ({
-      id,
-      status,
-      dependsOn: dependsOn.filter((upstream) => upstreams.has(upstream)),
+    show: ({ name, promotion }, { definition, status }, upstreams) => ({
+      repository: name,
+      earlier: placeOf(promotion, definition)?.earlier ?? [],
+      node: { id: definition.id, status, dependsOn: definition.dependsOn.filter((one) => upstreams.has(one)) },
     }),
   });
-  return { layers: items, next };
+  // A stack waits for the nearest earlier stage that it is in. That one is named only if the actor may view it.
+  const isVisible = new Map(items.map(({ node }) => [node.id, true]));
+  const elsewhere = items.flatMap(({ repository, earlier }) =>
+    earlier.filter((id) => !isVisible.has(id)).map((layer) => [layer, { repository, layer }] as const),
+  );
+  for (const layer of await ports.table.layers.getMany([...new Map(elsewhere).values()]))
+    if (!layer.removed) isVisible.set(layer.definition.id, mayView(actor, layer));
+  const layers = items.map(({ node, earlier }) => {
+    const nearest = earlier.find((id) => isVisible.has(id));
+    return nearest !== undefined && isVisible.get(nearest) ? { ...node, promotedFrom: nearest } : node;
+  });
+  return { layers, next };
 }

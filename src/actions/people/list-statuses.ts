@@ -19,25 +19,28 @@ const REASON_START = 240;
 export async function listStatuses(
   ports: Ports<"deployment" | "table" | "now">,
   actor: Actor,
-  query: ListQuery & { readonly status?: readonly Status[] | undefined },
+  query: ListQuery & { readonly status?: readonly Status[] | undefined; readonly reasons?: "long" | undefined },
 ): Promise<ApiStatuses> {
+  const isWhole = query.reasons === "long";
   const now = ports.now();
   const { items, next } = await pageAcross(ports, actor, query, {
     size: query.cursor === undefined ? FIRST_PAGE : LATER_PAGE,
     places: ROW_PLACE,
     async read({ name }, from) {
       const page = await ports.table.rows.page(name, from);
-      const rows = page.items.filter(({ status }) => query.status?.includes(status) ?? true);
+      const rows = page.items.filter(
+        ({ status, reason }) => (query.status?.includes(status) ?? true) && (!isWhole || reason.length > REASON_START),
+      );
       const ids = rows.map(({ id }) => id);
       const visible = await visibleIds(ports, actor, name, ids);
       const shown = rows.filter(({ id }) => visible.has(id));
-      return { items: shown.map((row) => [placeOfRow(row), apiStatus(name, row, now)]), next: page.next };
+      return { items: shown.map((row) => [placeOfRow(row), apiStatus(name, row, now, isWhole)]), next: page.next };
     },
   });
   return { layers: items, next };
 }
 
-function apiStatus(repository: string, row: LayerRow, now: number): ApiStatus {
+function apiStatus(repository: string, row: LayerRow, now: number, isWhole: boolean): ApiStatus {
   const { id, status, reasonCode, lastRun } = row;
   return {
     repository,
@@ -45,7 +48,7 @@ function apiStatus(repository: string, row: LayerRow, now: number): ApiStatus {
     environment: environmentOf({ id, path: possiblePaths(id)[0] }),
     status,
     reasonCode,
-    reason: clip(row.reason, REASON_START),
+    reason: isWhole ? row.reason : clip(row.reason, REASON_START),
     needsPerson: needsPerson(row, now),
     runId: (ownRun(row) ?? lastRun)?.id,
     lastRunAt: isoTime(lastRun?.endedAt),

@@ -1,5 +1,5 @@
 import type { PreviewKey } from "../../adapters/table/table.ts";
-import type { Actor } from "../../core/access/authorise.ts";
+import { type Actor, rightsOn } from "../../core/access/authorise.ts";
 import type { ApiLayer } from "../../core/api-schemas.ts";
 import type { Repository } from "../../core/config/deployment.ts";
 import { clip } from "../../core/reports/clip.ts";
@@ -93,7 +93,8 @@ export async function describePullRequest(
         items: page.map((item) => {
           const shown = views.get(item.preview.definition.id);
           const more = { outcome: shown && apiPreviewOutcome(shown, view), waiting: waitingPlanOf(item, pullRequest) };
-          return [placeOf(item), { ...apiPreview(item.preview, pullRequest, ports.now()), ...more }];
+          const may = rightsOn(actor, { repository: name, layer: item.preview.definition });
+          return [placeOf(item), { ...apiPreview(item.preview, pullRequest, ports.now()), ...more, may }];
         }),
         next: last && left.length > limit ? placeOf(last) : undefined,
       };

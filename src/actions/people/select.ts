@@ -12,7 +12,7 @@ import { Refusal } from "../refusal.ts";
 import { knownRepository, type PeoplePorts, permit, type Request } from "./permit.ts";
 
 /** Room for 1,000 usual ids, and well within what one audit record can hold. */
-const MOST_AUDITED = 60_000;
+export const MOST_AUDITED = 60_000;
 
 /** A glob, or exact ids. */
 export type Match = string | readonly string[];

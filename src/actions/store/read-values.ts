@@ -1,4 +1,4 @@
-import { type Actor, authorise } from "../../core/access/authorise.ts";
+import { type Actor, authorise, KEY_RIGHTS } from "../../core/access/authorise.ts";
 import type { ApiEntries, ApiEntry, ApiGetQuery, ApiHistoryQuery, ApiListQuery } from "../../core/store/api-schemas.ts";
 import { isSensitive, isUnder, type StoreEntry } from "../../core/store/entry.ts";
 import { readValue } from "../contracts/values.ts";
@@ -32,10 +32,13 @@ export async function listValues(ports: ReadPorts, actor: Actor, query: ApiListQ
   const { cursor, reveal } = query;
   const under = query.under.replace(/\/$/, "");
   if (cursor !== undefined && !isUnder(under, cursor)) throw new Refusal("invalid", "That cursor is of another list.");
+  const words = (query.search ?? "").toLowerCase().split(/\s+/);
+  const isWanted = (key: string): boolean =>
+    isUnder(under, key) && words.every((word) => key.toLowerCase().includes(word));
   const found: StoreEntry[] = [];
   for await (const entry of ports.table.store.entriesFrom(under, cursor)) {
     const { key, value } = entry;
-    if (value && isUnder(under, key) && authorise(actor, "read", { key })) found.push(entry);
+    if (value && isWanted(key) && authorise(actor, "read", { key })) found.push(entry);
     if (found.length > PAGE_SIZE) break;
   }
   if (reveal) await permitReveal(ports, actor, found.slice(0, PAGE_SIZE));
@@ -47,7 +50,8 @@ export async function listHistory(ports: ReadPorts, actor: Actor, query: ApiHist
   const present = await presentEntry(ports, actor, query.key);
   const earlier = await ports.table.store.versionsBefore(query.key, query.cursor ?? present.number, PAGE_SIZE + 1);
   const found = [...(query.cursor ? [] : [present]), ...earlier].map((entry) => markedAs(present, entry));
-  return page(ports, found, false, ({ version }) => String(version));
+  const may = KEY_RIGHTS.filter((right) => authorise(actor, right, { key: query.key }));
+  return { ...(await page(ports, found, false, ({ version }) => String(version))), may };
 }
 
 async function presentEntry({ table }: ReadPorts, actor: Actor, key: string): Promise<StoreEntry> {

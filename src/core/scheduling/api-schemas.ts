@@ -178,6 +178,7 @@ export const ApiPullRequestDetail = ApiPullRequest.extend({
       change: z.string(),
       state: PreviewState,
       isBusy: z.boolean().optional().describe("As for a layer"),
+      may: z.array(Right).optional().describe("What the caller may do to it"),
       reason: z.string(),
       runId: z.string().optional(),
       counts: Counts.optional(),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Right } from "../access/authorise.ts";
 import { JsonSchema } from "../contracts/contract.ts";
 import { ValueChanged } from "../events.ts";
 import { StaticKey } from "./entry.ts";
@@ -15,13 +16,22 @@ export const ApiEntry = ValueChanged.omit({ id: true }).extend({
 });
 export type ApiEntry = z.infer<typeof ApiEntry>;
 
-export const ApiEntries = z.object({ entries: z.array(ApiEntry), next: z.string().optional() });
+export const ApiEntries = z.object({
+  entries: z.array(ApiEntry),
+  may: z.array(Right).optional().describe("In a history, what the caller may do to the key"),
+  next: z.string().optional(),
+});
 export type ApiEntries = z.infer<typeof ApiEntries>;
 
 export const ApiGetQuery = z.object({ key: AnyKey.min(1), version: VersionNumber.optional(), reveal: Flag });
 export type ApiGetQuery = z.output<typeof ApiGetQuery>;
 
-export const ApiListQuery = z.object({ under: AnyKey.default(""), cursor: AnyKey.optional(), reveal: Flag });
+export const ApiListQuery = z.object({
+  under: AnyKey.default(""),
+  search: AnyKey.optional().describe("Words that are all in the key, in any case"),
+  cursor: AnyKey.optional(),
+  reveal: Flag,
+});
 export type ApiListQuery = z.output<typeof ApiListQuery>;
 
 export const ApiHistoryQuery = z.object({ key: AnyKey.min(1), cursor: VersionNumber.optional() });
