@@ -40,7 +40,7 @@ it("signs in through the browser, manages tokens, and signs out", async () => {
   expect(stdout).toMatch(/^tostada_tok_\w+\n$/);
   const asToken = () => runCommand("whoami", "--url", url, "--token", stdout, "--json");
   expect(JSON.parse((await asToken()).stdout)).toMatchObject({ url, rights: ["view", "plan"] });
-  const row = /^(\w+) +nightly +admin@example.com .* rights view,plan; layers dev\/\*\*$/m;
+  const row = /^(\w+) +nightly +admin@example.com .* view, plan on dev\/\*\* in all repositories$/m;
   const [, id = ""] = row.exec((await runCommand("token", "list")).stdout) ?? [];
   expect((await runCommand("token", "create", "x", "--rights", "fly")).code).toBe(2);
   expect((await runCommand("token", "revoke", stdout.trim())).code).toBe(2);

@@ -9,6 +9,7 @@ import type { Layer } from "../../core/scheduling/layer.ts";
 import { isHeld, type Preview, type Unplanned } from "../../core/scheduling/preview.ts";
 import { approvePlan, approvePullRequest, layersLeftBy } from "../people/approve.ts";
 import { cancelWork } from "../people/cancel.ts";
+import { withOutcome } from "../people/outcome.ts";
 import { permit } from "../people/permit.ts";
 import { requestPlans } from "../people/request-work.ts";
 import { Refusal } from "../refusal.ts";
@@ -78,9 +79,11 @@ async function onOpen(look: Look, { actor, pull }: Asking, order: Order): Promis
   }
 
   const globs = globsOf(order);
-  if (order.verb === "cancel") return cancel(globs, (match) => cancelWork(look, actor, { ...where, match }));
+  if (order.verb === "cancel") return cancel(look, globs, (match) => cancelWork(look, actor, { ...where, match }));
   const options = { pullRequest: pull.number, commit: order.commit, unaffected: order.all };
-  const { ids, refusals } = await forEach(globs, (glob) => requestPlans(look, actor, where.repository, glob, options));
+  const { ids, refusals } = await forEach(look, globs, (glob) =>
+    requestPlans(look, actor, where.repository, glob, options),
+  );
   const held = (await previews())
     .filter((preview) => isHeld(preview, pull.head) && ids.includes(preview.definition.id))
     .map(({ definition }) => definition.id);
@@ -109,7 +112,8 @@ async function onMerged(look: Look, asking: Asking, order: Order): Promise<Answe
   if (missed) return missed;
 
   const where = { repository: look.repository.name, leftBy: pull.number, writtenAt: comment.createdAt };
-  if (order.verb === "cancel") return cancel(globsOf(order), (match) => cancelWork(look, actor, { ...where, match }));
+  if (order.verb === "cancel")
+    return cancel(look, globsOf(order), (match) => cancelWork(look, actor, { ...where, match }));
   const layers = left.filter(({ definition }) => globsOf(order).some((glob) => matchesLayer(glob, definition)));
   return approve(look, asking, order, layers);
 }
@@ -123,21 +127,23 @@ async function approve(
 ): Promise<Answer> {
   const { name } = look.repository;
   const writtenAt = comment.createdAt;
+  const approveOne = (layer: string): Promise<ApiApproval> =>
+    withOutcome(look, () => approvePlan(look, actor, name, { layer, plan, override, writtenAt }));
   if (plan !== undefined) {
     const layer = layers.length === 1 ? layers[0] : layers.find((one) => one.plan?.runId === plan);
     if (!layer) return refused(`${code(plan)} is not the present plan of any of these layers.`);
-    return approvalsAnswer([
-      await approvePlan(look, actor, name, { layer: layer.definition.id, plan, override, writtenAt }),
-    ]);
+    return approvalsAnswer([await approveOne(layer.definition.id)]);
   }
   const ids = layers.map(({ definition }) => definition.id);
   if (globs.length === 0 || !globs.every((glob) => ids.includes(glob)))
-    return approvalsAnswer(await approvePullRequest(look, actor, name, pull.number, { globs, override, writtenAt }));
+    return approvalsAnswer(
+      await withOutcome(look, () => approvePullRequest(look, actor, name, pull.number, { globs, override, writtenAt })),
+    );
 
   const approvals: ApiApproval[] = [];
   for (const layer of globs) {
     approvals.push(
-      await approvePlan(look, actor, name, { layer, override, writtenAt }).catch((error: unknown) => {
+      await approveOne(layer).catch((error: unknown) => {
         if (error instanceof Refusal) return { layer, outcome: "skipped", detail: error.message };
         throw error;
       }),
@@ -146,8 +152,8 @@ async function approve(
   return approvalsAnswer(approvals);
 }
 
-async function cancel(globs: readonly string[], act: (glob: string) => Promise<string[]>): Promise<Answer> {
-  const { ids, refusals } = await forEach(globs, act);
+async function cancel(look: Look, globs: readonly string[], act: (glob: string) => Promise<string[]>): Promise<Answer> {
+  const { ids, refusals } = await forEach(look, globs, act);
   const lines = [...(ids.length > 0 ? [`Cancelled: ${layerList(ids)}.`] : []), ...refusals];
   if (lines.length === 0) return refused("Nothing is queued or running.");
   return (refusals.length > 0 ? refused : done)(lines.join("\n\n"));
@@ -161,13 +167,14 @@ function unmatched({ globs }: Order, items: readonly (Layer | Preview)[], among:
 }
 
 async function forEach(
+  look: Look,
   globs: readonly string[],
   act: (glob: string) => Promise<string[]>,
 ): Promise<{ ids: string[]; refusals: string[] }> {
   const [ids, refusals] = [new Set<string>(), new Set<string>()];
   for (const glob of globs) {
     try {
-      for (const id of await act(glob)) ids.add(id);
+      for (const id of await withOutcome(look, () => act(glob))) ids.add(id);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       refusals.add(prose(error.message));

@@ -25,7 +25,7 @@ it("plans the named layers of a draft, and says why when it does not", async () 
 
   expect(await say(number, '`tostada plan "dev/my db"`\r\n\r\n<!-- a note -->', "dana")).toEqual(DONE);
   expect(layersOf(await look(number))).toEqual(["dev/my db"]);
-  expect((await asked()).map(({ allowed }) => allowed)).toEqual([false, true]);
+  expect((await asked()).map(({ allowed }) => allowed)).toEqual([false, false, false, true]);
 });
 
 it("plans a whole environment, and names only the layers that the writer can see", async () => {
@@ -88,7 +88,7 @@ async function merged(settings: object = {}) {
 const earlier = () => Date.now() - 5000;
 
 it("approves the plans that were there when the comment was written, and no later one", async () => {
-  const { number, write, read, planEnds, look, applies, say } = await merged();
+  const { number, write, read, planEnds, look, applies, say, asked } = await merged();
   await planEnds("dev/app", earlier());
   const [all, byName] = [
     await write(number, "tostada approve", "olga"),
@@ -99,6 +99,7 @@ it("approves the plans that were there when the comment was written, and no late
   await read(number);
   expect(all().reply).toMatch(/`prod\/app` \*\*not approved.*newer than this comment.*\n- `dev\/app` \*\*approved/);
   expect(byName()).toEqual(refusal("newer than this comment"));
+  expect((await asked()).map(({ outcome }) => outcome).toSorted()).toEqual(["partly-done", "refused"]);
   expect(await applies()).toEqual(["dev/app"]);
 
   expect(await say(number, "tostada approve --plan plan-0", "olga")).toEqual(refusal("not the present plan"));
@@ -171,5 +172,5 @@ it("does not take what was written before a merge for an approval after it", asy
   await look();
   await read(number);
   expect(early()).toEqual(refusal("before the merge"));
-  expect(await asked()).toEqual([]);
+  expect(await asked()).toMatchObject([{ allowed: false, refusal: expect.stringContaining("before the merge") }]);
 });
