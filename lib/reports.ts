@@ -41,7 +41,7 @@ export class Reports extends Construct {
       may: {
         secrets: [secretNames.hostToken(names.prefix, "*")],
         table: ["GetItem", "PutItem", "Query", "BatchGetItem"],
-        get: ["plans"],
+        get: ["plans", "code"],
         sendTo: reports.deadLetters,
         publish: true,
       },

@@ -10,6 +10,7 @@ import {
   atRest,
   checked,
   DAY,
+  facts,
   failure,
   inSync,
   NOW,
@@ -284,4 +285,14 @@ it("has each tick look again while another layer's hold on a state blocks a plan
   rig.layers.delete("other");
   await rig.report();
   expect([rig.host.statuses.get("head")?.state, rig.pullRequest.reported?.final]).toEqual(["success", true]);
+});
+
+it("names among the unknown values only those that the layer is known to read", async () => {
+  const rig = reportedPullRequest(["app"]);
+  rig.layers.set("app", aLayer("app", { consumes: [{ variable: "host", from: { layer: "net", output: "host" } }] }));
+  const unknown = ["the output unread of net", "the output host of net"];
+  const result = { runId: "plan", fingerprint: "", guessed: ["net"], unknown, plan: facts() };
+  rig.setPreview("app", { state: "planned", result });
+  await rig.report();
+  expect(rig.host.comment).toContain("unknown outputs of net. Not known yet: the output host of net.");
 });

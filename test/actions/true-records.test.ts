@@ -58,6 +58,14 @@ it("does not call a change applied that was taken back while it waited", async (
   await story.merge(revert, { app: NO_CHANGES });
   expect(await story.comment(third)).toContain("This change was not applied. It was superseded by [#4]");
   expect(headline(await story.comment(revert))).toBe("### ✅ Merged: nothing to apply");
+
+  const unplanned = await story.open({ "app/size.tf": "# 5" }, { app: NO_CHANGES });
+  await story.merge(unplanned, { app: doing("create", "a.found") });
+  const pushed = story.repo.commit("main", { "app/size.tf": "# 3", "app/more.tf": "#" });
+  await story.look();
+  await story.rest({ app: doing("create", "a.more") });
+  await story.apply("app", APPLIED);
+  expect(await story.comment(unplanned)).toContain(`superseded by other changes, up to commit ${pushed.slice(0, 7)}`);
 });
 
 it("names a failed upstream and the way on, before the merge and after it", async () => {

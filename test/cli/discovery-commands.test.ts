@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { runCli } from "../../src/cli/program.ts";
@@ -98,6 +98,14 @@ describe("affected", () => {
   it("says why in a table", async () => {
     const { stdout } = await tostada("affected", repository.directory, "--base", "HEAD~1");
     expect(stdout).toContain('odd "one"  changed  odd "one"/main.tf\n\n1 layer affected since');
+  });
+
+  it("says that uncommitted edits are left out", async () => {
+    const note = async () => (await tostada("affected", repository.directory, "--base", "HEAD~1")).stderr;
+    expect(await note()).not.toContain("uncommitted");
+    const file = join(repository.directory, "db/new.tf");
+    writeFileSync(file, "");
+    expect(await note().finally(() => rmSync(file))).toContain("uncommitted changes, which are left out");
   });
 
   it("reports no layer as removed when tostada.yaml breaks", async () => {

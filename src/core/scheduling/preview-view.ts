@@ -1,6 +1,7 @@
 import { describeEngineChange } from "../engines/state-engine.ts";
 import type { FailedCheck } from "../checks/check.ts";
 import type { LayerSettings } from "../config/layer-settings.ts";
+import { describeSource } from "../contracts/supplies.ts";
 import type { EarlierChange } from "../plans/earlier-changes.ts";
 import { protectedResources } from "../plans/protect.ts";
 import type { PlanSummary } from "../plans/summary.ts";
@@ -95,9 +96,8 @@ export function previewView(preview: Preview, context: PreviewContext): PreviewV
 
   const guesses = listOf([...new Set([...guessed, ...(guessed.length > 0 ? [] : plan.mocked)])]);
   // Only of a consumed value is it known that the layer reads it.
-  const named = unknown.filter(
-    (value) => !guessed.some((one) => /^the outputs? /.test(value) && value.endsWith(` of ${one}`)),
-  );
+  const consumed = new Set(definition.consumes?.map(({ from }) => describeSource(from, preview.repository)));
+  const named = unknown.filter((value) => consumed.has(value));
   const values = named.length > 0 ? ` Not known yet: ${listOf(named)}.` : "";
   const provisional = `This plan rests on mock or unknown outputs of ${guesses}.${values} It is made again with the real ones.`;
   const addresses = (wanted: string): string[] =>
