@@ -6,7 +6,7 @@ import { withoutApprovals } from "../../core/scheduling/review.ts";
 import { isDue, ownRun } from "../../core/scheduling/scheduled.ts";
 import { stopped } from "../../core/scheduling/seen.ts";
 import { inParallel } from "../in-parallel.ts";
-import { Refusal } from "../refusal.ts";
+import { PartialRefusal, Refusal } from "../refusal.ts";
 import type { PeoplePorts } from "./permit.ts";
 import { changeEach, idsOf, permitSelected, select, type Selected, type Selection } from "./select.ts";
 
@@ -99,7 +99,10 @@ export async function cancelWork(ports: PeoplePorts, actor: Actor, request: Canc
   if (unseen.size > 0) {
     const rest = items.length > 0 ? ` Cancelled: ${listOf(idsOf(items))}.` : " Nothing was cancelled.";
     const news = `An apply of ${listOf([...unseen])} has begun since you looked, and goes on.`;
-    throw new Refusal("conflict", `${news}${rest} To interrupt that apply, look at it and cancel again.`);
+    throw new (items.length > 0 ? PartialRefusal : Refusal)(
+      "conflict",
+      `${news}${rest} To interrupt that apply, look at it and cancel again.`,
+    );
   }
   return idsOf(items);
 }
