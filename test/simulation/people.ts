@@ -1,5 +1,6 @@
 import { approvePlan, approvePullRequest } from "../../src/actions/people/approve.ts";
 import { cancelWork } from "../../src/actions/people/cancel.ts";
+import { describeLayer } from "../../src/actions/people/describe-layer.ts";
 import { pauseApplies, resumeApplies } from "../../src/actions/people/pause.ts";
 import { rejectPlan } from "../../src/actions/people/reject.ts";
 import { forgetLayer, requestDestruction } from "../../src/actions/people/remove.ts";
@@ -7,12 +8,17 @@ import { type PlanOptions, requestPlans, snoozeDrift } from "../../src/actions/p
 import { requestUnlock } from "../../src/actions/people/unlock.ts";
 import { OPERATOR } from "../../src/core/access/authorise.ts";
 import type { Hold, Layer } from "../../src/core/scheduling/layer.ts";
+import { pauseId } from "../../src/core/scheduling/pause.ts";
 import { presentPlan } from "../../src/core/scheduling/removal.ts";
 import { SECOND } from "./scheduler.ts";
 import type { PullRequest } from "./services/git-host.ts";
 import type { System } from "./system.ts";
 import { Author } from "./toy/author.ts";
 import { type Edits, edited, layersIn } from "./toy/code.ts";
+
+export const COLLEAGUE = { ...OPERATOR, name: "colleague" };
+/** Acts through the console's dialogs, which say what they showed. */
+export const WARY = { ...OPERATOR, name: "wary" };
 
 const BROKEN = /tostada\.yaml|broken\.tf/;
 
@@ -24,7 +30,6 @@ const describe = (edits: Edits): string =>
 /** What people do. Each operation does nothing when it has nothing to act on. */
 export class People {
   readonly author: Author;
-  mayBePaused = false;
   /** Layers that a resume cut short did not reach look again only after an hour. */
   hasResumeFailed = false;
 
@@ -156,17 +161,60 @@ export class People {
     if (isDone && pullRequest === undefined) this.system.tell("withdrawn", match);
   }
 
-  async pause(): Promise<void> {
-    this.mayBePaused = true;
-    if (await this.ask("PAUSE", () => pauseApplies(this.system.ports, OPERATOR, {}, "a freeze")))
-      this.system.tell("paused");
+  async pause(actor = OPERATOR): Promise<void> {
+    if (await this.ask(`PAUSE BY ${actor.name}`, () => pauseApplies(this.system.ports, actor, {}, "a freeze")))
+      this.system.tell("paused", actor.name);
   }
 
-  async resume(): Promise<void> {
-    if (!this.mayBePaused) return;
-    this.system.tell("resuming");
-    this.mayBePaused = !(await this.ask("RESUME", () => resumeApplies(this.system.ports, OPERATOR, {})));
-    this.hasResumeFailed ||= this.mayBePaused;
+  /** Ends one person's pause, or else everyone's. */
+  async resume(only?: string): Promise<void> {
+    const { ports } = this.system;
+    for (const pause of (await ports.table.pauses.get(undefined))?.pauses ?? []) {
+      if (only !== undefined && pause.by !== only) continue;
+      this.system.tell("resuming", pause.by);
+      const isDone = await this.ask(`RESUME FOR ${pause.by}`, () =>
+        resumeApplies(ports, OPERATOR, { id: pauseId(pause) }),
+      );
+      this.hasResumeFailed ||= !isDone;
+    }
+  }
+
+  /** Opens a layer's page. The dialogs that it returns can be confirmed at any later time. */
+  async look(id: string): Promise<{ approve(): Promise<unknown>; cancel(): Promise<unknown> }> {
+    const { system } = this;
+    const { ports, repository, savedPlans } = system;
+    const { plan, seen, reasonCode, status, runId } = await describeLayer(ports, WARY, repository.name, id);
+    const apply = status === "applying" ? runId : undefined;
+    system.tell("looked", id, apply);
+    return {
+      approve: async () => {
+        if (!plan) return;
+        system.tell("approvingPlan", savedPlans.get(plan.id)!, reasonCode, []);
+        const request = { layer: id, plan: plan.id, ...system.carry({ seen }) };
+        await this.ask(`APPROVE ${id} AS SEEN`, () => approvePlan(ports, WARY, repository.name, request));
+      },
+      cancel: () => {
+        const request = {
+          repository: repository.name,
+          match: [id],
+          ...system.carry({ applies: apply ? [apply] : [] }),
+        };
+        return this.ask(`CANCEL ${id} AS SEEN`, () => cancelWork(ports, WARY, request));
+      },
+    };
+  }
+
+  /** A colleague rejects the layer's plan, or cancels its work. */
+  async stop(id: string, how: "reject" | "cancel"): Promise<void> {
+    const { ports, repository, dynamo } = this.system;
+    const { name } = repository;
+    const isDone = await this.ask(`A COLLEAGUE STOPS ${id}: ${how}`, () =>
+      how === "reject"
+        ? rejectPlan(ports, COLLEAGUE, name, { layer: id })
+        : cancelWork(ports, COLLEAGUE, { repository: name, match: [id] }),
+    );
+    const isCancelled = dynamo.peek(`repository#${name}`, `layer#${id}`)?.cancelledBy?.S === COLLEAGUE.name;
+    if (isDone && (how === "reject" || isCancelled)) this.system.tell("stoppedWork", id);
   }
 
   private async ask(what: string, request: () => Promise<unknown>): Promise<boolean> {

@@ -1,9 +1,11 @@
 import { expect, it } from "vitest";
+import { OPERATOR } from "../../src/core/access/authorise.ts";
 import { stages } from "./scenarios/contracts.ts";
 import type { FaultRates } from "./faults.ts";
 import { removals } from "./scenarios/removals.ts";
 import { ruled } from "./scenarios/storm.ts";
-import { type Scenario, simulate } from "./simulate.ts";
+import { COLLEAGUE } from "./people.ts";
+import { type Scenario, type Simulation, simulate } from "./simulate.ts";
 import type { System } from "./system.ts";
 
 /** Three layers that are pushed straight to the branch. */
@@ -76,6 +78,73 @@ function approveEachDestruction({ dynamo }: System): void {
   };
 }
 
+/** One layer is merged under these faults, and then the story goes on without them. */
+function oneMerge(
+  apply: "auto" | "manual",
+  faults: FaultRates,
+  then: (simulation: Simulation, id: string) => unknown = () => {},
+): Scenario {
+  return {
+    name: "one merge",
+    settings: () => ({ maxConcurrentRuns: 2, apply }),
+    async play(simulation) {
+      const { people, system } = simulation;
+      const { id, edits } = people.author.newLayer([]);
+      await simulation.run(() => people.push(new Map([["README.md", "Infrastructure"]])));
+      await simulation.run(() => people.propose(new Map(edits)));
+      system.scheduler.faults = faults;
+      await simulation.run(() => people.setState(system.host.pullRequests[0]!, "merged"));
+      system.scheduler.faults = {};
+      await simulation.run(() => then(simulation, id));
+    },
+  };
+}
+
+const newCodeAfterAKill = oneMerge("auto", { killTask: 0.5 }, ({ people }, id) =>
+  people.push(new Map([people.author.value(id, "b")])),
+);
+
+const approvalAfterARejection = oneMerge("manual", {}, async ({ people }, id) => {
+  const dialog = await people.look(id);
+  await people.stop(id, "reject");
+  await dialog.approve();
+});
+
+const cancelAfterAnApproval = oneMerge("manual", {}, async ({ people, system }, id) => {
+  const dialog = await people.look(id);
+  await people.approve((await people.layers())[0]!);
+  await system.scheduler.sleep(5000);
+  await dialog.cancel();
+});
+
+const twoPauses = oneMerge("auto", {}, async ({ people }, id) => {
+  await people.pause(COLLEAGUE);
+  await people.pause();
+  people.push(new Map([people.author.value(id, "b")]));
+  await people.resume(OPERATOR.name);
+});
+
+function endEachDoubt({ dynamo }: System): void {
+  dynamo.tamper = ({ Item: item }) => {
+    if (item?.stateAtRisk?.M) item.stateAtRisk.M.ended = { S: "restored" };
+  };
+}
+
+function forgetWhatWasSeen(system: System): void {
+  system.carry = () => ({});
+}
+
+function keepOnePause({ dynamo }: System): void {
+  dynamo.tamper = ({ Item: item }) => {
+    if (item?.pauses) item.pauses.L = item.pauses.L.slice(-1);
+  };
+}
+
+function reportFailuresAsApplied({ ports: { bucket } }: System): void {
+  const { put } = bucket;
+  bucket.put = (key, body) => put(key, String(body).includes("The provider failed") ? '{"outcome":"applied"}' : body);
+}
+
 const crowded = onePush("auto", { doubleMessage: 1, stall: 0.1 });
 
 it.each([
@@ -89,6 +158,11 @@ it.each([
   ["the stage before", dropPromotion, stages, /^Unproven/],
   ["the approval of a destruction", approveEachDestruction, removals, /nobody stands behind/],
   ["the review", applyWithoutReview, onePush("reviewed"), /no planned pull request/],
+  ["the doubt about a lost state", endEachDoubt, newCodeAfterAKill, /^Invariant 3: .* lost the state/],
+  ["what an approver saw", forgetWhatWasSeen, approvalAfterARejection, /^Invariant 10: an approval/],
+  ["what a canceller saw", forgetWhatWasSeen, cancelAfterAnApproval, /^Invariant 10: a cancel/],
+  ["a second pause beside the first", keepOnePause, twoPauses, /^Invariant 10: .* pause by colleague/],
+  ["a true record of a failure", reportFailuresAsApplied, oneMerge("auto", { failApply: 1 }), /^Invariant 12/],
 ])("fails without %s", async (_, sabotage, scenario, expected) => {
   for (let seed = 1; seed <= 30; seed++) {
     const { violation, report } = await simulate(scenario, seed, { sabotage });

@@ -2,12 +2,15 @@ import { STARTING_RULE } from "../../src/core/config/access.ts";
 import { Deployment, type DeploymentInput } from "../../src/core/config/deployment.ts";
 import { takeOverBuiltins } from "./builtins.ts";
 import { checkApplies } from "./checks/applies.ts";
+import { checkClaims } from "./checks/claims.ts";
 import { checkConsent } from "./checks/consent.ts";
 import { checkDestructions } from "./checks/destructions.ts";
 import { checkLimits } from "./checks/limits.ts";
 import { checkLocks } from "./checks/locks.ts";
+import { checkLostStates } from "./checks/lost-states.ts";
 import { checkPauses } from "./checks/pauses.ts";
 import { unsettled } from "./checks/settled.ts";
+import { checkSight } from "./checks/sight.ts";
 import { checkSnoozes } from "./checks/snoozes.ts";
 import { checkWindows } from "./checks/windows.ts";
 import { People } from "./people.ts";
@@ -20,7 +23,10 @@ const CHECKS = [
   checkLocks,
   checkLimits,
   checkApplies,
+  checkLostStates,
   checkConsent,
+  checkSight,
+  checkClaims,
   checkDestructions,
   checkPauses,
   checkWindows,

@@ -36,8 +36,13 @@ export interface Observer {
   applying?(task: Task, plan: SavedPlan): void;
   applied?(task: Task, plan: SavedPlan): void;
   stopped?(task: Task): void;
-  paused?(): void;
-  resuming?(): void;
+  reporting?(task: Task): void;
+  paused?(by: string): void;
+  resuming?(by: string): void;
+  /** The wary person has read a layer, and saw this apply running. */
+  looked?(layerId: string, apply: string | undefined): void;
+  /** A colleague's rejection or cancel has taken effect. */
+  stoppedWork?(layerId: string): void;
   merged?(pull: PullRequest): void;
   /** Told of the request, since one whose answer is lost may still count. */
   approvingPlan?(plan: SavedPlan, reasonShown: string, overrides: readonly Hold[]): void;
@@ -59,6 +64,8 @@ export class System {
   readonly engine = new Engine();
   readonly savedPlans = new Map<string, SavedPlan>();
   readonly observers: Observer[] = [];
+  /** What becomes of the part of a request that says what its author saw. */
+  carry = <T extends object>(sight: T): Partial<T> => sight;
   private readonly signals: FifoQueue<Signal>;
   private readonly reports: FifoQueue<PullRequestChanged>;
 

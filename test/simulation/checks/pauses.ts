@@ -6,18 +6,18 @@ import { followOverrides } from "./overrides.ts";
 export function checkPauses(system: System): void {
   const { scheduler, observers } = system;
   const isOverridden = followOverrides(system);
-  let isPaused = false;
-  const begunInPause = new Map<Task, boolean>();
+  const pausers = new Set<string>();
+  const begunInPause = new Map<Task, Set<string>>();
   observers.push({
-    paused: () => (isPaused = true),
-    resuming() {
-      isPaused = false;
-      begunInPause.clear();
+    paused: (by) => pausers.add(by),
+    resuming(by) {
+      for (const some of [pausers, ...begunInPause.values()]) some.delete(by);
     },
-    claiming: (task) => begunInPause.set(task, isPaused),
+    claiming: (task) => begunInPause.set(task, new Set(pausers)),
     applying(task, plan) {
-      if (begunInPause.get(task) && !isOverridden(plan, "pause"))
-        scheduler.fail(`${task.runId} applies while applies are paused.`);
+      const [by] = begunInPause.get(task) ?? [];
+      if (by && !isOverridden(plan, "pause"))
+        scheduler.fail(`Invariant 10: ${task.runId} applies, though nobody has ended the pause by ${by}.`);
     },
   });
 }

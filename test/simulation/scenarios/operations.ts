@@ -1,4 +1,6 @@
+import { OPERATOR } from "../../../src/core/access/authorise.ts";
 import { Hold } from "../../../src/core/scheduling/layer.ts";
+import { COLLEAGUE } from "../people.ts";
 import type { Random } from "../random.ts";
 import { MINUTE, SECOND } from "../scheduler.ts";
 import type { Simulation } from "../simulate.ts";
@@ -13,6 +15,26 @@ const onOpen =
     if (pull) act(simulation, pull);
   };
 
+/** While an Approve dialog is open, a colleague may stop that very plan. */
+async function approveLate({ people, system }: Simulation, random: Random): Promise<void> {
+  const layer = random.pick((await people.layers()).filter(({ status, removed }) => status === "pending" && !removed));
+  if (!layer) return;
+  const dialog = await people.look(layer.definition.id);
+  if (random.chance(0.7)) await people.stop(layer.definition.id, random.pick(["reject", "reject", "cancel"] as const));
+  await system.scheduler.sleep(random.between(0, MINUTE));
+  await dialog.approve();
+}
+
+/** While a Cancel dialog is open, the layer's apply may begin. */
+async function cancelLate({ people, system }: Simulation, random: Random): Promise<void> {
+  const layer = random.pick((await people.layers()).filter(({ status, removed }) => status !== "in-sync" && !removed));
+  if (!layer) return;
+  const dialog = await people.look(layer.definition.id);
+  if (random.chance(0.5)) await people.approve(layer);
+  await system.scheduler.sleep(random.between(0, MINUTE));
+  await dialog.cancel();
+}
+
 /** What people do, and how often. */
 const OPERATIONS: [weight: number, Operation][] = [
   [5, ({ people, system }) => people.propose(people.author.anyChange(system.host.head.files))],
@@ -23,7 +45,11 @@ const OPERATIONS: [weight: number, Operation][] = [
   [2, ({ people }) => people.revert()],
   [1, ({ people }) => people.changeByHand()],
   [1, ({ people }) => people.pause()],
+  [1, ({ people }) => people.pause(COLLEAGUE)],
+  [2, ({ people }) => people.resume(OPERATOR.name)],
   [3, ({ people }) => people.resume()],
+  [2, approveLate],
+  [2, cancelLate],
   [
     2,
     ({ people, system: { host } }, random) =>

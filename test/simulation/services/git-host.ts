@@ -38,6 +38,7 @@ export class GitHost {
   readonly history: Commit[] = [];
   readonly pullRequests: PullRequest[] = [];
   readonly statuses = new Map<string, CommitStatus>();
+  readonly commentObservers: ((pull: PullRequest, body: string) => void)[] = [];
   private commits = 0;
 
   constructor(
@@ -84,7 +85,7 @@ export class GitHost {
   }
 
   connect(): { host: Host; git: GitRemote; ownFiles: GitRemote } {
-    const { scheduler } = this;
+    const { scheduler, commentObservers } = this;
     const call = <T>(kind: "read" | "write", label: string, effect: () => T): Promise<T> => {
       scheduler.count("host: calls");
       if (kind === "write") scheduler.count("host: writes");
@@ -104,7 +105,10 @@ export class GitHost {
         const find = (): number => comments.findIndex((comment) => comment.startsWith(marker));
         const at = knownId === undefined ? await call("read", `comments of #${number}`, find) : Number(knownId);
         const place = at < 0 ? comments.length : at;
-        await call("write", `comment on #${number}: ${body.split("\n")[1]}`, () => (comments[place] = body));
+        await call("write", `comment on #${number}: ${body.split("\n")[1]}`, () => {
+          comments[place] = body;
+          for (const observe of commentObservers) observe(numbered(number), body);
+        });
         return String(place);
       },
       mergeGroups: async () => [],

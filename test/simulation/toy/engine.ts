@@ -7,6 +7,8 @@ export interface State {
   serial: number;
   /** What each resource is called in the cloud. */
   readonly resources: Map<string, string>;
+  /** Each resource's value, as the last apply left it. */
+  readonly values: Map<string, string>;
   outputs: Values;
 }
 
@@ -49,7 +51,7 @@ export class Engine {
   locks: Map<string, EngineLock> | undefined;
 
   state(key: string): State {
-    const state = this.states.get(key) ?? { serial: 0, resources: new Map(), outputs: {} };
+    const state = this.states.get(key) ?? { serial: 0, resources: new Map(), values: new Map(), outputs: {} };
     this.states.set(key, state);
     return state;
   }
@@ -94,9 +96,11 @@ export class Engine {
     state.serial++;
     if (after === undefined) {
       state.resources.delete(resource);
+      state.values.delete(resource);
       this.cloud.delete(`${layer.state}/${resource}`);
     } else {
       state.resources.set(resource, cloudName);
+      state.values.set(resource, after);
       this.cloud.set(`${layer.state}/${resource}`, after);
     }
   }
@@ -121,6 +125,11 @@ function showJson(state: State, resources: readonly Change[], outputs: Values): 
       type: typeOf(resource),
       change: { actions: actionsOf(before, after), before: object(before), after: object(after), after_unknown: {} },
     })),
+    resource_drift: resources.flatMap(({ resource, before: found }) => {
+      const recorded = state.values.get(resource);
+      const change = { actions: actionsOf(recorded, found), before: object(recorded), after: object(found) };
+      return recorded === undefined || recorded === found ? [] : { ...named(resource), change };
+    }),
     output_changes: eachOutput((name, after) => {
       const before = state.outputs[name];
       return { actions: actionsOf(before, after), before: before ?? null, after, after_unknown: false };

@@ -53,6 +53,7 @@ export class Runner {
     task.job = job;
     system.tell("claimed", task);
     const report = await (job.phase === "plan" ? this.plan(job) : this.apply(job));
+    system.tell("reporting", task);
     await this.put({ name: "report" }, JSON.stringify(report));
   }
 
