@@ -28,7 +28,6 @@ const OF_STAGING = person(
 async function consoleOn(ports: object, actor: Actor | null = OPERATOR) {
   const app = apiApp({ ...ports, archives: {}, downloader: {} } as never, async () => actor ?? undefined);
   const { page, faults } = await openTab(browser, "http://127.0.0.1:8080");
-  page.setDefaultTimeout(20_000);
   onTestFinished(async () => {
     await page.context().close();
     expect(faults).toEqual([]);
@@ -127,8 +126,11 @@ it("offers only what the person may do, and finds a key by any part of it", asyn
 
   await admin.visit("/", "A release");
   for (const name of ["Pause applies", "Resume", "Fetch from git"]) await admin.button(name).waitFor();
+  await admin.page.getByRole("link", { name: "Audit log" }).waitFor();
+  await admin.check("overview-paused");
   await visit("/", "A release");
   expect(await page.getByRole("main").getByRole("button").count()).toBe(0);
+  expect(await page.getByRole("link", { name: "Audit log" }).count()).toBe(0);
   await visit("/tokens", "Tokens");
   expect(await button("Make a token").count()).toBe(0);
 

@@ -4,6 +4,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import { Link, useLocation, useSearch } from "wouter";
 import { Dialogs } from "../parts/dialog.tsx";
 import { useMe } from "../sign-in/me.ts";
+import { useMay } from "../sign-in/use-may.ts";
 import { Account } from "./account.tsx";
 import { FaultBoundary } from "./fault-boundary.tsx";
 import logo from "./logo.svg";
@@ -11,7 +12,9 @@ import { MENU, Routes } from "./routes.tsx";
 
 export function Shell(): ReactNode {
   const [isMenuOpen, menu] = useDisclosure();
-  const { rights } = useMe();
+  const may = useMay();
+  // The audit log is for those who administer a repository as a whole.
+  const rights = useMe().rights.filter((right) => right !== "administer" || may.repositories(right).length > 0);
   const [path] = useLocation();
   const query = new URLSearchParams(useSearch());
   const page = path === "/layer" ? `${path} ${query.get("repository")} ${query.get("id")}` : path;

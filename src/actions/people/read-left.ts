@@ -17,9 +17,11 @@ const hasPlanToApprove = (layer: Layer): boolean => whyNotApprovable(layer, unde
 
 function lacksApproval(layer: Layer, number: number): boolean {
   if (ownRun(layer)?.phase === "apply" || layer.status === "in-sync") return false;
-  const isCovered = layer.assessment?.approved === true || layer.assessment?.creationApproved === true;
-  if (hasPlanToApprove(layer)) return !isCovered || whyOneByOne(layer) !== undefined;
-  return !isCovered && layer.reviews.some(({ pullRequest, approvedBy }) => pullRequest === number && !approvedBy);
+  const { approval, assessment, plan } = layer;
+  // The assessment learns of an approval only when dispatch next looks.
+  if (assessment?.approved || (approval && approval.plan.runId === plan?.runId)) return false;
+  if (hasPlanToApprove(layer)) return !assessment?.creationApproved || whyOneByOne(layer) !== undefined;
+  return layer.reviews.some(({ pullRequest, approvedBy }) => pullRequest === number && !approvedBy);
 }
 
 function mayApprove(actor: Actor, layer: Layer): boolean {
