@@ -66,7 +66,7 @@ it("shows a token's true reach, and what became of what was asked with it", asyn
   const scope = { rights: ["administer", "plan", "read"], layers: ["staging/**"] };
   const { token } = (await mint(limited, scope)).body;
   await call(token, "POST /api/v1/repositories/infra/destructions", { layer: "staging/app" });
-  await call(token, "POST /api/v1/repositories/infra/plans", { match: "staging/none" });
+  await call(limited, "POST /api/v1/store/values", { key: "teams/domain", json: '"example.com"' });
   const { page, faults, shows, check } = await consoleAt(url, "operator");
 
   await follow(page, "/tokens");
@@ -92,7 +92,7 @@ it("shows a token's true reach, and what became of what was asked with it", asyn
   await follow(page, "/audit?actor=developer@example.com");
   const row = (name: RegExp) => page.getByRole("row", { name }).innerText();
   expect(await row(/token ci.*destruction of staging\/app/)).toMatch(/Refused\s*$/);
-  expect(await row(/token ci.*staging\/none/)).toMatch(/No change\s*$/);
+  expect(await row(/set teams\/domain/)).toMatch(/No change\s*$/);
   await check("audit-outcomes");
   expect(faults).toEqual([]);
 });
