@@ -46,6 +46,7 @@ it("does not make a renamed layer's resources again, and says how to carry its s
   await story.push("main", { "tostada.yaml": "layers:\n  - match: second-name\n    stateName: first-name\n" });
   expect(await story.layer("second-name")).toMatchObject({ status: "in-sync" });
   expect(story.made("renamed")).toBe(1);
+  expect(await story.statuses()).not.toHaveProperty("first-name");
 });
 
 it("blocks two layers with one state, and one whose state moved", async () => {

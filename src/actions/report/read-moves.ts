@@ -18,8 +18,8 @@ export async function readMoves(table: Table, items: readonly ReportItem[]): Pro
     ),
   );
   return new Map(
-    [...removed.flatMap(({ layer }) => layer ?? []), ...dropped].flatMap(({ definition, state, removed: gone }) => {
-      const heir = gone?.movedTo ?? (state && heirs.get(state.address));
+    [...removed.flatMap(({ layer }) => layer ?? []), ...dropped].flatMap(({ definition, state }) => {
+      const heir = state && heirs.get(state.address);
       return heir ? [[definition.id, heir] as const] : [];
     }),
   );
