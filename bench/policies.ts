@@ -1,4 +1,4 @@
-/** The CPU time and memory that Rego policies take on a large plan: `npm run bench:policies -- [MiB] [policies]`. Needs `opa` on PATH. */
+/** The CPU time and memory that Rego policies take on a large plan: `npx tsx bench/policies.ts [MiB] [policies]`. Needs `opa` on PATH. */
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import * as runtime from "@open-policy-agent/opa-wasm";
 import { z } from "zod";
@@ -24,6 +25,8 @@ export interface RuleResult {
 
 /** 1.5 GiB, in WebAssembly's pages. */
 const MAX_PAGES = 24_576;
+/** OPA needs about seven times its input. */
+const LARGE_INPUT_LENGTH = 16 * 2 ** 20;
 /** Those that WebAssembly leaves to its host, and that this host has. */
 const HOST_FUNCTIONS = ["sprintf", "regex.split", "json.is_valid", "yaml.is_valid", "yaml.marshal", "yaml.unmarshal"];
 
@@ -41,6 +44,7 @@ const load = ({ wasm }: CompiledPolicy): Loaded =>
 
 /** The input goes in as text, which keeps large integers exact. Throws on a fault in the policy, or when time is up. */
 export function evaluateRego(policy: CompiledPolicy, input: string, data: object, timeoutMs: number): RuleResult[] {
+  if (input.length > LARGE_INPUT_LENGTH) collectGarbage();
   const evaluate = (): RuleResult[] => {
     const loaded = load(policy);
     loaded.setData({ ...policy.data, ...data });
@@ -71,6 +75,13 @@ export function unsupportedFunctions(policy: CompiledPolicy): string[] {
   const loaded = load(policy);
   const needed = Object.keys(Ids.parse(valueAt(loaded, loaded.wasmInstance.exports.builtins())));
   return needed.filter((name) => !HOST_FUNCTIONS.includes(name));
+}
+
+/** Nothing else frees an earlier policy's memory, and V8 would let several pile up, past what the function has. */
+function collectGarbage(): void {
+  setFlagsFromString("--expose-gc");
+  // The second collection waits until the first has given the memory back.
+  runInNewContext("gc(); gc()");
 }
 
 function entrypointOf({ entrypoints }: Loaded, rule: string): number {
