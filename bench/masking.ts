@@ -1,4 +1,4 @@
-/** The CPU time to learn a large sensitive value and its successor, and to mask a plan that shows both: `npm run bench:masking`. */
+/** The CPU time to learn a large sensitive value and its successor, and to mask a plan that shows both: `npx tsx bench/masking.ts`. */
 import { createHash } from "node:crypto";
 import { Masker } from "../src/core/masking/masker.ts";
 import { RunLog } from "../src/runner/task/run-log.ts";

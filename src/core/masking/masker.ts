@@ -1,6 +1,6 @@
 import { readingWithPlainGaps, unescapedReadings, withPlainGaps } from "./readings.ts";
 import { formsOf, numberForms, shortLinesOf, valuesInJson } from "./secret-forms.ts";
-import { isDistinct, LEAST_SENSITIVE_LENGTH, standsAlone, wholeValuesIn } from "./short-values.ts";
+import { isDistinct, isEngineWord, LEAST_SENSITIVE_LENGTH, standsAlone, wholeValuesIn } from "./short-values.ts";
 import { PIECE_LENGTH, type Span, TextIndex } from "./text-index.ts";
 
 const MASK = "***";
@@ -44,7 +44,7 @@ export class Masker {
       for (const inner of valuesInJson(value)) pending.push(inner);
       for (const line of shortLinesOf(value)) this.#wholeValues.add(line);
       const trimmed = value.trim();
-      if (trimmed.length >= LEAST_SENSITIVE_LENGTH) {
+      if (trimmed.length >= LEAST_SENSITIVE_LENGTH && !isEngineWord(trimmed)) {
         this.addSecrets([value]);
         const inOtherCase = value.length <= PIECE_LENGTH ? [value.toUpperCase(), value.toLowerCase()] : [];
         for (const form of [...inOtherCase, ...numberForms(value)]) this.#addForm(form);

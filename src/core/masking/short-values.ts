@@ -9,13 +9,16 @@ import type { Span } from "./text-index.ts";
 export const LEAST_SENSITIVE_LENGTH = 6;
 const LEAST_WORD_LENGTH = 3;
 
-/** The short words of the engines' own sentences. */
+/** The words of the engines' own sentences. */
 const ENGINE_WORDS = new Set(
   (
     "add added after and apply are been data Error false for from has have known line moved must not null Plan plan " +
-    "read state the This this true value will with"
+    "read state the This this true value will with change changed changes create created destroy destroyed module " +
+    "output provider replace replaced resource sensitive terraform update updated"
   ).split(" "),
 );
+
+export const isEngineWord = (value: string): boolean => ENGINE_WORDS.has(value);
 
 /** Whether a short value is rare enough to be masked as a word, and not only as a whole value. */
 export function isDistinct(value: string): boolean {
@@ -39,14 +42,14 @@ export function standsAlone(text: string, [start, end]: Span): boolean {
 
 const WHOLE_VALUES = [
   // In quotes, but not as a key or a block's label.
-  /(?<=(?:^|[\s=:(,])"|(?<![\w-])\[")[^"\n]{1,7}(?="(?! +[={"]|:))/dgm,
+  /(?<=(?:^|[\s=:(,])"|(?<![\w-])\[")[^"\n]{1,9}(?="(?! +[={"]|:))/dgm,
   // After `=` or `->`, or as an error shows a number.
-  /(?<=(?:=|->|[\w\]] is|":) ?)(?!(?:true|false|null)\b)[^\s",]{1,7}(?= ->| #|[,.]?\r?$|[,}])/dgm,
+  /(?<=(?:=|->|[\w\]] is|":) ?)(?!(?:true|false|null)\b)[^\s",]{1,9}(?= ->| #|[,.]?\r?$|[,}])/dgm,
   // A line of its own, as in a list, a heredoc or a provisioner's output.
-  /(?:^[ │]*(?:[-+~] +)?|-exec\): +)(?<value>\S(?:[^\n]{0,5}?\S)??),?(?=\r?\n)/dgm,
+  /(?:^[ │]*(?:[-+~] +)?|-exec\): +)(?<value>\S(?:[^\n]{0,7}?\S)??),?(?=\r?\n)/dgm,
 ];
 
-/** The places where a text shows a value of up to 7 characters by itself. */
+/** The places where a text shows a value of up to 9 characters by itself. */
 export function* wholeValuesIn(text: string): Generator<Span> {
   for (const pattern of WHOLE_VALUES) {
     for (const { indices } of text.matchAll(pattern)) {

@@ -101,6 +101,7 @@ describe("a sensitive value", () => {
       'resource "t" "a" {\n a = "***"\nt.a (local-exec): ***\n',
     ],
     ["that the engine says too", "will", 't.a will be\n x = "will"\n', 't.a will be\n x = "***"\n'],
+    ["that is an action", '["create"]', 'will be created\n x = "create"\n', 'will be created\n x = "***"\n'],
     ["with short lines", "pin: 42\n}\nlong enough", "  - pin: 42\n    }\n", "  - ***\n    }\n"],
   ])("is masked %s", (_, value, text, expected) => expect(masked([value], text)).toBe(expected));
 
