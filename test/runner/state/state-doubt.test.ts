@@ -70,3 +70,12 @@ it("takes a job that is too large for an answer from the bucket", async () => {
   const { report } = await app.plan({ job: { isInBucket: true }, objects: { job: JSON.stringify(whole) } });
   expect(report.message).toContain("turn on managedState");
 });
+
+it("keeps a Terragrunt unit on the engine that wrote its state", async () => {
+  const { state, apply } = onDisk("terraform");
+  apply(resource("a"));
+  const main = `terraform {\n  backend "local" { path = "${state}" }\n}\n${resource("a")}${resource("b")}`;
+  const unit = runner.layer({ "app/terragrunt.hcl": "", "app/main.tf": main }, { layer: { engine: "terragrunt" } });
+  const { report, log } = await unit.plan({ job: { localState: true } });
+  expect(report.engineVersion, log).toMatch(/^Terraform .* under Terragrunt/);
+});
