@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { answerPress } from "../../../src/actions/slack/answer-press.ts";
 import { receivePress } from "../../../src/actions/slack/receive-press.ts";
 import type { Layer } from "../../../src/core/scheduling/layer.ts";
+import { stopped } from "../../../src/core/scheduling/seen.ts";
 import type { Press, SlackRequest } from "../../../src/core/slack/press.ts";
 import { aWorld, checked, decide, planned } from "../../support/layers.ts";
 import { slackPorts } from "../../support/slack-ports.ts";
@@ -77,6 +78,14 @@ describe("a press", () => {
       expect.stringMatching(/app was approved\n.*mode is manual.\n1 to update\nalice approved plan run-\d+\.\ninfra/),
     ]);
     expect(slack.whispers).toEqual([]);
+  });
+
+  it("does not overrule a cancel that its message does not show", async () => {
+    const { press, layer, store, item, slack } = await waitingPlan();
+    await store({ ...stopped(item, "cancel", "carol", 1), cancelledBy: "carol" });
+    await press("Approve", "UALICE");
+    expect(slack.whispers[0]!.text).toContain("carol cancelled its work");
+    expect((await layer()).approval).toBeUndefined();
   });
 
   it("rejects, and an Approve button that is still about does not undo it", async () => {
