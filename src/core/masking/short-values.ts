@@ -14,7 +14,7 @@ const ENGINE_WORDS = new Set(
   (
     "add added after and apply are been data Error false for from has have known line moved must not null Plan plan " +
     "read state the This this true value will with change changed changes create created destroy destroyed module " +
-    "output provider replace replaced resource sensitive terraform update updated"
+    "output provider replace replaced resource sensitive terraform update updated ID If It No To"
   ).split(" "),
 );
 
@@ -23,6 +23,7 @@ export const isEngineWord = (value: string): boolean => ENGINE_WORDS.has(value);
 /** Whether a short value is rare enough to be masked as a word, and not only as a whole value. */
 export function isDistinct(value: string): boolean {
   if (/[^\0-\x7f]/.test(value)) return true;
+  if (value.length === 2) return /^(?![a-z]+$|\d+$)[a-zA-Z\d]+$/.test(value) && !ENGINE_WORDS.has(value);
   return value.length >= LEAST_WORD_LENGTH && !ENGINE_WORDS.has(value) && /[^\s.,:=(){}[\]<>+~#"/-]/.test(value);
 }
 
@@ -33,7 +34,7 @@ export function standsAlone(text: string, [start, end]: Span): boolean {
     text.slice(Math.max(0, start - 2), start),
     text.slice(end, end + 12),
   ];
-  if (/^[a-z]+$/i.test(value)) return !/(\w|\w\.)$/.test(before) && !/^(\w| = )/.test(after);
+  if (/^([a-z]+|[a-z]\d|\d[a-z])$/i.test(value)) return !/(\w|\w\.)$/.test(before) && !/^(\w| = )/.test(after);
   if (!/^-?[\d.]+$/.test(value)) return true;
   if (/^( to (add|change|destroy|import|forget)| (added|changed|destroyed|imported))/.test(after)) return false;
   const neighbour = value.length > LEAST_WORD_LENGTH ? /\d/ : /[\da-z]/i;
@@ -46,7 +47,7 @@ const WHOLE_VALUES = [
   // After `=` or `->`, or as an error shows a number.
   /(?<=(?:=|->|[\w\]] is|":) ?)(?!(?:true|false|null)\b)[^\s",]{1,9}(?= ->| #|[,.]?\r?$|[,}])/dgm,
   // A line of its own, as in a list, a heredoc or a provisioner's output.
-  /(?:^[ │]*(?:[-+~] +)?|-exec\): +)(?<value>\S(?:[^\n]{0,7}?\S)??),?(?=\r?\n)/dgm,
+  /(?:^[ │]*(?:[-+~] +)?|-exec\): +|Output: )(?<value>\S(?:[^\n]{0,7}?\S)??),?(?=\r?\n)/dgm,
 ];
 
 /** The places where a text shows a value of up to 9 characters by itself. */

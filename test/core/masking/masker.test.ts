@@ -102,6 +102,8 @@ describe("a sensitive value", () => {
     ],
     ["that the engine says too", "will", 't.a will be\n x = "will"\n', 't.a will be\n x = "***"\n'],
     ["that is an action", '["create"]', 'will be created\n x = "create"\n', 'will be created\n x = "***"\n'],
+    ["of two characters", "a1", "It is not a1. [id=f0a1b2]", "It is not ***. [id=f0a1b2]"],
+    ["in a provisioner's error", "a", "exit status 1. Output: a\n", "exit status 1. Output: ***\n"],
     ["with short lines", "pin: 42\n}\nlong enough", "  - pin: 42\n    }\n", "  - ***\n    }\n"],
   ])("is masked %s", (_, value, text, expected) => expect(masked([value], text)).toBe(expected));
 
