@@ -6,7 +6,10 @@ import { runCommand } from "../support/command.ts";
 import { commandedApi, LOSS } from "../support/commanded-api.ts";
 import { scratchDirectory } from "../support/scratch-directory.ts";
 
-it("reaches every operation of the API, with requests that it understands", async () => {
+/** They only decide which buttons a page offers. A command has none: it asks, and is told why if it is refused. */
+const FOR_BUTTONS = ["GET /api/v1/rights", "GET /api/v1/repositories/{repository}/pull-requests/{number}/left"];
+
+it("reaches every operation of the API but those for buttons, with requests that it understands", async () => {
   const { tostada, requests, rest, json, url } = await commandedApi(["app"]);
   await rest({ app: LOSS });
   const run = (await json("layer", "app")).runId;
@@ -49,5 +52,5 @@ it("reaches every operation of the API, with requests that it understands", asyn
       .map((method) => `${method} ${path}`);
   });
   expect(Object.keys(paths).length).toBeGreaterThan(30);
-  expect(missed).toEqual([]);
+  expect(missed.toSorted()).toEqual(FOR_BUTTONS.toSorted());
 });
