@@ -36,7 +36,6 @@ export default defineConfig({
     ],
 
     setupFiles: ["test/support/quiet-log.ts"],
-    tags: [{ name: "long", description: "CI leaves it out, to stay within its time." }],
     testTimeout: 240_000,
     hookTimeout: 240_000,
     // Many tests run several engines at once, so a worker needs more than one core.

@@ -32,8 +32,7 @@ const HOSTS: [string, (repository: GitRepository) => Promise<Hosted>][] = [
   ["Gitea", (repository) => onGitea(repository, gitea)],
 ];
 
-for (const [name, start] of HOSTS)
-  describe(`a repository on ${name}`, { tags: name === "Gitea" ? "long" : [] }, () => contract(start));
+for (const [name, start] of HOSTS) describe(`a repository on ${name}`, () => contract(start));
 
 function contract(start: (typeof HOSTS)[number][1]) {
   let repository: GitRepository;
@@ -292,7 +291,7 @@ function contract(start: (typeof HOSTS)[number][1]) {
   });
 }
 
-describe("on Gitea alone", { tags: "long" }, () => {
+describe("on Gitea alone", () => {
   it.each([
     "``` </details> <h1>big</h1> <!-- @visitor",
     "a | b \\| c ` **bold** [link](https://example.invalid) ![image](x) #1 $x$ :smile:",

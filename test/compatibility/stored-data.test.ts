@@ -36,9 +36,6 @@ it("has a fixture for each kind of item and each folder", async () => {
 });
 
 describe.each(FIXTURES)("what $version stored", (fixture) => {
-  // The oldest is the likeliest to break, and CI has time for one.
-  const costly = { tags: fixture === FIXTURES[0] ? [] : ["long"] };
-
   it("is found under the same keys, and loses no field when it is read and written back", async () => {
     const { table, bucket, scan } = await restore(fixture);
     for (const [kind, items] of kindsIn(table)) {
@@ -101,7 +98,7 @@ describe.each(FIXTURES)("what $version stored", (fixture) => {
       expect(await signInClient(url, credential).me()).toMatchObject({ repositories: ["infra"] });
   });
 
-  it("is not planned again after an upgrade, and its waiting plan is applied once approved", costly, async () => {
+  it("is not planned again after an upgrade, and its waiting plan is applied once approved", async () => {
     const repo = gitRepository();
     repo.gitWithInput(fixture.history, "fast-import");
     const host = await startGitHost({ repository: repo.directory });

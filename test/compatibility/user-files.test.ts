@@ -186,15 +186,13 @@ const outcome = (read: Read, content: Content) =>
   );
 
 describe.each(KINDS)("%s reads %s", (_, name, read, texts, shown) => {
-  const options = { tags: read === committed ? ["long"] : [] };
-
-  it("alike however it is written", options, async () => {
+  it("alike however it is written", async () => {
     const plain = await outcome(read, texts[0]!);
     expect(plain).toContain(shown);
     for (const [form, text] of Object.entries(forms(texts))) expect(await outcome(read, text), form).toBe(plain);
   });
 
-  it("and refuses one without bounds, with its place and the cause", options, async () => {
+  it("and refuses one without bounds, with its place and the cause", async () => {
     for (const [fault, cause] of FAULTS)
       expect(await outcome(read, fault === HUGE ? fault : fault + texts[0])).toMatch(new RegExp(name + cause));
   });

@@ -8,7 +8,7 @@ import { blocksIn, PAGES } from "./pages.ts";
 const WRONG =
   'import type { TostadaProps } from "tostada";\nexport const props: Partial<TostadaProps> = { profile: {} };';
 
-it("has only TypeScript that compiles against the package's entry", { tags: "long" }, () => {
+it("has only TypeScript that compiles against the package's entry", () => {
   const directory = scratchDirectory();
   const examples = PAGES.flatMap((page) =>
     blocksIn(page, "ts", "typescript").map((text, at) => [`${basename(page.path)}-${at}.ts`, text] as const),

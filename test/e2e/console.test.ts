@@ -280,7 +280,7 @@ it("tells someone with no rights so, and signs in by local mode's link without k
   await page.close();
 });
 
-it("syncs in bulk, cancels, snoozes, rejects and destroys", { tags: "long" }, async () => {
+it("syncs in bulk, cancels, snoozes, rejects and destroys", async () => {
   const page = await tab();
   const confirm = (name: string) => page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
   await story.push("main", { "old/main.tf": resource("old") });

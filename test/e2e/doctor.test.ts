@@ -13,7 +13,7 @@ import { judgeCall } from "../support/iam.ts";
 import { startOidcProvider } from "../support/oidc.ts";
 import { scratchDirectory } from "../support/scratch-directory.ts";
 
-const LONG = { tags: "long", timeout: 600_000 };
+const LONG = { timeout: 600_000 };
 const layer = (input: string) =>
   `terraform {\n  backend "local" {}\n}\nresource "terraform_data" "a" { input = ${input} }`;
 const trusting = (AWS: string) => ({ Statement: { Effect: "Allow", Action: "sts:AssumeRole", Principal: { AWS } } });

@@ -96,7 +96,7 @@ it("saves and unlocks the state of a stopped apply, and leaves a killed one's lo
   expect([namesIn(await state()), story.made("app")]).toEqual([["first", "second"], 1]);
 });
 
-it("stops an apply at its profile's timeout, with its state saved and unlocked", { tags: "long" }, async () => {
+it("stops an apply at its profile's timeout, with its state saved and unlocked", async () => {
   const applies = story.countRuns("apply");
   await pushUntilMidApply("late");
   await story.idle();
@@ -131,29 +131,25 @@ it("rescues the state and raises the alarm when the backend dies in mid-apply", 
   expect(namesIn(await stored(new RegExp(`/${key}$`)))).toEqual(["first", "second"]);
 });
 
-it(
-  "loses no resource when local mode is killed in mid-apply, and restores the managed state by itself",
-  { tags: "long" },
-  async () => {
-    const { args, commit, scratch } = repositoryWith({ "README.md": "" });
-    const app = gatedLayer(scratch, "app");
-    commit("main", { "app/main.tf": app.code });
-    const killed = tostadaLocal(...args, "--once", "--apply");
-    await app.reached();
-    killed.child.kill("SIGKILL");
-    await killed.ended;
+it("loses no resource when local mode is killed in mid-apply, and restores the managed state by itself", async () => {
+  const { args, commit, scratch } = repositoryWith({ "README.md": "" });
+  const app = gatedLayer(scratch, "app");
+  commit("main", { "app/main.tf": app.code });
+  const killed = tostadaLocal(...args, "--once", "--apply");
+  await app.reached();
+  killed.child.kill("SIGKILL");
+  await killed.ended;
 
-    const restarted = await tostadaLocal(...args, "--once", "--apply", "--json").ended;
-    expect([restarted.code, statusesIn(restarted)], restarted.stderr).toEqual([1, { app: "failed" }]);
-    expect(restarted.stdout).toContain("without a report");
-    expect(restarted.stderr).not.toContain("apply of");
-    expect(restarted.stderr).toContain("app: its rescued state is restored");
-    expect(readdirSync(join(scratch, "data/rescued"))).toEqual([]);
+  const restarted = await tostadaLocal(...args, "--once", "--apply", "--json").ended;
+  expect([restarted.code, statusesIn(restarted)], restarted.stderr).toEqual([1, { app: "failed" }]);
+  expect(restarted.stdout).toContain("without a report");
+  expect(restarted.stderr).not.toContain("apply of");
+  expect(restarted.stderr).toContain("app: its rescued state is restored");
+  expect(readdirSync(join(scratch, "data/rescued"))).toEqual([]);
 
-    app.open();
-    commit("main", { "app/main.tf": `${app.code}\n# A comment\n` });
-    const recovered = await tostadaLocal(...args, "--once", "--apply", "--json").ended;
-    expect([recovered.code, statusesIn(recovered)], recovered.stdout).toEqual([0, { app: "in-sync" }]);
-    expect(readFileSync(join(scratch, "journal.log"), "utf8")).toBe("app\n");
-  },
-);
+  app.open();
+  commit("main", { "app/main.tf": `${app.code}\n# A comment\n` });
+  const recovered = await tostadaLocal(...args, "--once", "--apply", "--json").ended;
+  expect([recovered.code, statusesIn(recovered)], recovered.stdout).toEqual([0, { app: "in-sync" }]);
+  expect(readFileSync(join(scratch, "journal.log"), "utf8")).toBe("app\n");
+});

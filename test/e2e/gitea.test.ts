@@ -145,7 +145,7 @@ it(
 
 it(
   "brings a Terragrunt environment with mocks up, applies no mock, and finds its drift, by polling alone and beside other hosts",
-  { tags: "long", timeout: 400_000 },
+  { timeout: 400_000 },
   async () => {
     const elsewhere = gitRepository();
     elsewhere.commit("main", { "README.md": "" });

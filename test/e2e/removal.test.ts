@@ -13,7 +13,7 @@ resource "terraform_data" "${name}" {
 }
 `;
 
-describe("a removed layer, with real engines", { tags: "long" }, () => {
+describe("a removed layer, with real engines", () => {
   const story = sharedStory({ repository: { apply: "auto" } });
 
   async function post(route: string, body: object): Promise<{ status: number; message?: string }> {

@@ -6,7 +6,7 @@ import { fetchingBrowser, startOidcProvider } from "../support/oidc.ts";
 import { scratchDirectory } from "../support/scratch-directory.ts";
 import { CHALLENGE, VERIFIER } from "../support/signing-in.ts";
 
-it("signs in through the stack's own functions and rights, and keeps no credential", { tags: "long" }, async () => {
+it("signs in through the stack's own functions and rights, and keeps no credential", async () => {
   const oidc = await startOidcProvider({ admin: { groups: ["platform"] }, stranger: {} });
   onTestFinished(oidc.stop);
   const mode = await startLocalMode({

@@ -8,7 +8,7 @@ import { packageRoot } from "../../src/package-root.ts";
 import { runCommand } from "../support/command.ts";
 import { scratchDirectory } from "../support/scratch-directory.ts";
 
-it("passes the smoke test on local mode, and leaves no data", { tags: "long", timeout: 600_000 }, async () => {
+it("passes the smoke test on local mode, and leaves no data", { timeout: 600_000 }, async () => {
   const TMPDIR = scratchDirectory();
   const args = [join(packageRoot, "dist/tostada.js"), "smoke-test", "--local", "--json"];
   const { stdout } = await promisify(execFile)(process.execPath, args, { env: { ...process.env, TMPDIR } });

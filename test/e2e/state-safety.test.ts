@@ -72,7 +72,7 @@ it("blocks two layers with one state, and one whose state moved", async () => {
   expect([story.made("original"), story.made("copy")]).toEqual([1, 0]);
 });
 
-it("applies a plan that only moves or only imports, and takes data reads for no drift", { tags: "long" }, async () => {
+it("applies a plan that only moves or only imports, and takes data reads for no drift", async () => {
   const plain = (name: string) => `resource "terraform_data" "${name}" {}\n`;
   const state = { version: 4, terraform_version: "1.9.0", serial: 1, lineage: "read", outputs: {}, resources: [] };
   writeFileSync(join(story.cloud, "read.tfstate"), JSON.stringify(state));

@@ -142,7 +142,7 @@ describe("the webhook function", () => {
     expect(services.queued).toEqual([signal, branch, signal]);
   });
 
-  it("understands a real Gitea, in both encodings", { tags: "long" }, async () => {
+  it("understands a real Gitea, in both encodings", async () => {
     const [gitea, repository, url] = [await startGitea(), gitRepository(), await serveHandler()];
     onTestFinished(() => gitea.stop().then(repository.remove));
     repository.commit("main", { a: "" });

@@ -52,7 +52,7 @@ it("plans without applying, applies when asked, remembers, and exits 1 when a la
   expect(git("status", "--porcelain", "--ignored")).toBe("");
 });
 
-it("serves, picks up a commit, and on Ctrl-C lets an apply save its state and unlock", { tags: "long" }, async () => {
+it("serves, picks up a commit, and on Ctrl-C lets an apply save its state and unlock", async () => {
   const { args, commit, scratch } = repositoryWith({ "README.md": "" });
   const server = tostadaLocal(...args, "--apply");
   const [, url, token] = await vi.waitUntil(

@@ -63,7 +63,6 @@ function stateFile(): string {
 
 it.for(["opentofu", "terraform", "terragrunt"] as const)(
   "gives each resource its own lines of a plan by %s",
-  { tags: "long" },
   async (engine) => {
     const files = {
       "app/main.tf": `${CODE}\nterraform {\n backend "local" { path = "${stateFile()}" }\n}`,

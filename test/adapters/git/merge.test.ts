@@ -103,7 +103,7 @@ describe("merging", () => {
     expect(await merge(commits([left, right], { a: "1" }), commits([right, left], { a: "2" }))).toEqual(["a"]);
   });
 
-  it("makes what git makes of random edits", { tags: "long", timeout: 600_000 }, async () => {
+  it("makes what git makes of random edits", { timeout: 600_000 }, async () => {
     const lines = (name: string) => Array.from({ length: 8 }, (_, at) => `${name} line ${at}\n`).join("");
     const base = { "a/x": lines("x"), "a/y": lines("y"), "b/y": lines("y"), "b/c/z": lines("z"), w: lines("w") };
     const path = fc.constantFrom(...Object.keys(base), "a/n", "b/c/n", "d/x", "d", "a");

@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { expect, it } from "vitest";
 import { scratchDirectory } from "../../support/scratch-directory.ts";
 
-it("plays the whole story and leaves nothing behind", { tags: "long", timeout: 600_000 }, async ({ signal }) => {
+it("plays the whole story and leaves nothing behind", { timeout: 600_000 }, async ({ signal }) => {
   const temporary = scratchDirectory();
   const { stdout } = await promisify(execFile)(process.execPath, ["--import=tsx", "src/local/demo/main.ts"], {
     env: { ...process.env, TMPDIR: temporary },

@@ -71,7 +71,7 @@ describe("a Terragrunt unit", () => {
   it.each([
     `arguments = ["-target", "terraform_data.a"]`,
     `env_vars = { TF_CLI_ARGS_plan = "'-target=terraform_data.a'" }`,
-  ])("cannot plan only a part of itself with %s", { tags: "long" }, async (setting) => {
+  ])("cannot plan only a part of itself with %s", async (setting) => {
     const { report } = await unit({
       "app/terragrunt.hcl": `terraform {\nextra_arguments "part" {\ncommands = ["plan"]\n${setting}\n}\n}`,
       "app/main.tf": `resource "terraform_data" "a" {}\nresource "terraform_data" "b" {}`,
