@@ -1,4 +1,3 @@
-/** @module-tag long */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, it } from "vitest";
@@ -130,5 +129,6 @@ it("passes values to another repository and to a script, shows their effect in p
   const comments = [body, shown(moving), shown(breaking)];
   const everything = [items, log, texts, mode.events, mode.tasks, mode.executions, story.slack(), comments, listed];
   expect(JSON.stringify(everything)).not.toContain(PASSWORD);
-  expect(mode.tasks).toHaveLength(13);
+  const reads = mode.executions.filter(({ name }) => name.startsWith("read"));
+  expect([mode.tasks.length - reads.length, reads.length]).toEqual([13, 2]);
 }, 300_000);

@@ -1,4 +1,3 @@
-/** @module-tag long */
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";

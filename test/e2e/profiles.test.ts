@@ -1,4 +1,3 @@
-/** @module-tag long */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, it } from "vitest";

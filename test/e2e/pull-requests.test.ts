@@ -1,4 +1,3 @@
-/** @module-tag long */
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it } from "vitest";
 import { resource, sharedStory } from "../support/story.ts";

@@ -1,4 +1,3 @@
-/** @module-tag long */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
