@@ -25,7 +25,7 @@ export function hiddenLayers(ports: Ports<"deployment" | "table">): MiddlewareHa
     const repository = repositoryInPath(c.req.path);
     const given = c.req.method === "GET" && c.res.ok ? [] : await namesGiven(c);
     const answer = await hideLayers(ports, { ...asker, repository, given }, await c.res.clone().json());
-    c.res = new Response(JSON.stringify(answer), { status });
+    c.res = Response.json(answer, { status });
   };
 }
 

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { nameHider } from "../../src/core/access/hide-names.ts";
+import { calledApi } from "../support/called-api.ts";
 import { HIDDEN_NAMES, partlyVisible } from "../support/partly-visible.ts";
 
 const HIDDEN = "a layer that you may not view";
@@ -136,4 +137,11 @@ it("answers alike for a hidden layer and for none, and names the layers that an 
   const { token } = (await mint("operator", { rights: ["plan"], layers: ["prod/a*"] })).body;
   const planned = await call(token, "POST /api/v1/repositories/infra/plans", { match: "prod/a*" });
   expect(planned.body.layers).toEqual(["prod/app"]);
+});
+
+it("still calls an answer JSON once it has been searched for hidden layers", async () => {
+  const { request } = await calledApi([]);
+  const actor = { name: "developer", via: "api", grants: [{ rights: ["view"], layers: "staging/**" }] } as const;
+  for (const path of ["/layers", "/nowhere"])
+    expect((await request(path, {}, actor)).headers.get("content-type")).toMatch(/^application\/json/);
 });
