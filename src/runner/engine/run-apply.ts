@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { makesSensitiveValues } from "../../core/masking/marked-values.ts";
+import { PRINTED_STATE } from "../../core/masking/printed-state.ts";
 import type { RunContext } from "../context.ts";
 import { HeldOutput } from "../masking/held-output.ts";
 import { learnState } from "../masking/learn-state.ts";
@@ -14,8 +15,6 @@ const makesSecretsFile = ({ paths }: RunContext): string => join(paths.kept, "ma
 const PROGRESS =
   /^\S(?:(?!-exec\): ).)*?: (Still \w+|Creating|Modifying|Destroying|Reading|Importing|Provisioning with|\w+ complete)\b/;
 const END_OF_WORK = /^(Apply complete!|(Warning|Error): |\{)/;
-/** Where the engine can write its state neither to the backend nor to a file, it prints it. */
-const PRINTED_STATE = /^\{(?:"(?:version|serial|meta)":[^\n]*|\n +"(?:version|serial|meta)": (?:[^]*?\n\}$|[^]*))/m;
 const LEFT_OUT = "[tostada] The engine printed its state here. It is left out.";
 
 export interface Applied {
@@ -46,7 +45,7 @@ export async function runApply(engine: Engine, args: readonly string[]): Promise
   const withoutState = ({ text }: HeldOutput): string => text.replace(PRINTED_STATE, LEFT_OUT);
   return {
     exit: printed === undefined ? exit : { ...exit, stderr: withoutState(stderr) },
-    printedState: printed !== undefined && isWholeState(engine, printed) ? printed : undefined,
+    printedState: printed !== undefined && isWholeState(engine, printed) && exit.code !== 0 ? printed : undefined,
     release: () => [stdout, stderr].forEach((held) => held.release(withoutState(held))),
   };
 }
