@@ -1,6 +1,7 @@
 import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { attributeOf, type Block, blocksOf } from "../../core/hcl/syntax.ts";
+import { attributeOf, type Block, blocksOf, type Body } from "../../core/hcl/syntax.ts";
+import { loopedOutputs } from "../../core/masking/looped-outputs.ts";
 import { markStateReads } from "../../core/masking/mark-state-reads.ts";
 import { listOf } from "../../core/reports/list-of.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -22,26 +23,30 @@ const NEEDS_PLAIN_VALUE =
  */
 export class EngineMarks {
   readonly #engine: Engine;
+  readonly #code: readonly Body[];
   #variables: string[];
   readonly #outputs = new Set<string>();
   /** By file, the code from before its reads of remote states were marked. */
   readonly #originals = new Map<string, string>();
 
-  private constructor(engine: Engine, variables: string[]) {
+  private constructor(engine: Engine, code: readonly Body[], variables: string[]) {
     this.#engine = engine;
+    this.#code = code;
     this.#variables = variables;
   }
 
   static async of(engine: Engine): Promise<EngineMarks> {
     const { context, cwd, env } = engine;
     const given = new Set([...(context.job.sensitiveVariables ?? []), ...(await sensitiveUnitInputs(context))]);
-    const declared = (await moduleCode(cwd)).flatMap(({ body }) => blocksOf(body, "variable"));
+    const code = (await moduleCode(cwd)).map(({ body }) => body);
+    const declared = code.flatMap((body) => blocksOf(body, "variable"));
     const own = new Set(declared.filter(isMarked).flatMap(({ labels }) => labels));
     // A plan that fails early tells nothing of its variables.
     context.masker.addSensitive([...own, ...given].flatMap((name) => env[`TF_VAR_${name}`] ?? []));
     const names = new Set(declared.flatMap(({ labels }) => labels));
     return new EngineMarks(
       engine,
+      code,
       [...names].filter((name) => given.has(name) && !own.has(name)),
     );
   }
@@ -120,9 +125,10 @@ export class EngineMarks {
 
   async #writeOverrides(): Promise<void> {
     const block = (type: string, name: string): string => `${type} ${hclString(name)} {\n  sensitive = true\n}\n`;
+    const outputs = new Set([...this.#outputs, ...loopedOutputs(this.#code, this.#variables)]);
     const blocks = [
       ...this.#variables.map((name) => block("variable", name)),
-      ...[...this.#outputs].map((name) => block("output", name)),
+      ...[...outputs].map((name) => block("output", name)),
     ];
     const file = join(this.#engine.cwd, OVERRIDE_FILE);
     await (blocks.length > 0 ? writeFile(file, blocks.join("")) : rm(file, { force: true }));
