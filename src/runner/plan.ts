@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { asSensitiveOutputs } from "../core/masking/derived-values.ts";
 import { sensitiveOutputValues } from "../core/masking/marked-values.ts";
 import { MAX_DOUBT_LENGTH, MAX_DOUBTS, type Report } from "../core/runs/protocol.ts";
 import { checkOut, isInside } from "./checkout.ts";
@@ -58,7 +59,8 @@ export async function planLayer(context: RunContext): Promise<Report> {
   context.doubts.push(...formerPathDoubts(context, json));
   const { mocked, applyHooks, source, upstreams } = await unit.inspect();
   const readsStates = dependencyReads(context).fromStates.length > 0 || readsRealState(context, json) || undefined;
-  const readSecrets = secretsRead(context);
+  const read = secretsRead(context);
+  const readSecrets = planned.derived.length > 0 ? { ...read, ...asSensitiveOutputs(planned.derived) } : read;
   const modules = await moduleVersions(engine, source);
 
   const secrets = maskerOf(profileSecrets(job));

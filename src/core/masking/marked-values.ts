@@ -42,17 +42,25 @@ export function sensitivePlanValues(plan: unknown): string[] {
   return [...found];
 }
 
+/** What the state holds where the plan marks the new value. It was made in the same way, but saved with no mark. */
+export function valuesBeforeMarks(plan: unknown): string[] {
+  return changesOf(plan).flatMap((change) => marked(field(change, "before"), field(change, "after_sensitive")));
+}
+
 /** Whether an apply of the plan can come by a sensitive value that the plan does not hold. */
 export function makesSensitiveValues(plan: unknown): boolean {
   const isBoth = (sensitive: unknown, unknown: unknown): boolean => {
     if (sensitive === true || unknown === true) return hasMark(sensitive) && hasMark(unknown);
     return entries(sensitive).some(([key, marks]) => isBoth(marks, field(unknown, key)));
   };
-  const changes = [
+  return changesOf(plan).some((change) => isBoth(field(change, "after_sensitive"), field(change, "after_unknown")));
+}
+
+function changesOf(plan: unknown): unknown[] {
+  return [
     ...entries(field(plan, "resource_changes")).map(([, resource]) => field(resource, "change")),
     ...entries(field(plan, "output_changes")).map(([, change]) => change),
   ];
-  return changes.some((change) => isBoth(field(change, "after_sensitive"), field(change, "after_unknown")));
 }
 
 const hasMark = (marks: unknown): boolean => marks === true || entries(marks).some(([, inner]) => hasMark(inner));

@@ -24,6 +24,8 @@ export interface Planned extends Pick<StateHome, "newWorkspace" | "managed"> {
   readonly json: string;
   readonly text: string;
   readonly sensitive: string[];
+  /** Made from upstreams' sensitive outputs, though the plan does not mark them. */
+  readonly derived: string[];
 }
 
 export async function makePlan(
@@ -69,6 +71,7 @@ export async function makePlan(
   const engineVersion = engine.named(Versioned.parse(plan).terraform_version);
   const sensitive = sensitivePlanValues(plan);
   masker.addSensitive(sensitive);
+  const isMarked = new Set(sensitive);
   await noteSecretsToCome(engine.context, plan);
   held.stdout.release();
   held.stderr.release();
@@ -84,5 +87,6 @@ export async function makePlan(
     json,
     text,
     sensitive,
+    derived: held.learnt.filter((value) => !isMarked.has(value)),
   };
 }

@@ -1,9 +1,13 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import { valuesInTrial } from "../../core/masking/derived-values.ts";
+import { parseForMarks } from "../../core/masking/marked-values.ts";
 import type { EngineMarks } from "../masking/engine-marks.ts";
 import { HeldOutput } from "../masking/held-output.ts";
 import { learnFailedPlan } from "../masking/learn-state.ts";
+import { dependencyReads } from "../upstreams/dependency-reads.ts";
 import type { Engine } from "./engine.ts";
+import { jsonIn } from "./outputs.ts";
 import { isPlanProgress } from "./plan-output.ts";
 
 /**
@@ -14,15 +18,21 @@ export async function runPlan(
   engine: Engine,
   args: readonly string[],
   marks: EngineMarks,
-): Promise<{ stdout: HeldOutput; stderr: HeldOutput }> {
+): Promise<{ stdout: HeldOutput; stderr: HeldOutput; learnt: string[] }> {
   const { log, paths, supervisor } = engine.context;
+  let learnt: string[] = [];
   try {
     await marks.set();
     for (;;) {
       const held = { stdout: new HeldOutput(log.stream(), isPlanProgress), stderr: new HeldOutput(log.stream()) };
       await rm(paths.planFile, { force: true });
       const exit = await engine.attempt(["plan", ...args], held);
-      if (exit.code === 0) return held;
+      if (exit.code === 0) {
+        if (!marks.isTrial) return { ...held, learnt };
+        learnt = await learnTrial(engine);
+        await marks.endTrial();
+        continue;
+      }
       if (!supervisor.stopReason && (await marks.giveWay(exit.stderr))) continue;
       await learnFailedPlan(engine, existsSync(paths.planFile) ? paths.planFile : undefined);
       held.stderr.release();
@@ -31,4 +41,16 @@ export async function runPlan(
   } finally {
     await marks.remove();
   }
+}
+
+async function learnTrial(engine: Engine): Promise<string[]> {
+  const { context } = engine;
+  const plan = parseForMarks(jsonIn(await engine.capture(engine.command("show", "-json", context.paths.planFile))));
+  const upstreams = [...context.job.upstreams.map(({ outputs }) => outputs), ...dependencyReads(context).fromStates];
+  const values = valuesInTrial(plan, upstreams);
+  context.masker.addSensitive(values);
+  context.log.note(
+    "That plan showed what is made from upstreams' sensitive outputs. Planning the code as it is written.",
+  );
+  return values;
 }

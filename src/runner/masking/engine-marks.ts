@@ -19,12 +19,14 @@ const NEEDS_PLAIN_VALUE =
 
 /**
  * Tells the engine which of a layer's inputs are sensitive where the code does not, so that it also hides what is made
- * from them. The saved plan holds the code as it was marked, so the checkout is put back once the plan is made.
+ * from them. A saved plan holds the code as it was marked, and the plain engine has no marks on a unit's inputs or on
+ * remote states. So those are set only for a trial, which shows what to mask.
  */
 export class EngineMarks {
   readonly #engine: Engine;
   readonly #code: readonly Body[];
   #variables: string[];
+  #isTrial = false;
   readonly #outputs = new Set<string>();
   /** By file, the code from before its reads of remote states were marked. */
   readonly #originals = new Map<string, string>();
@@ -51,7 +53,21 @@ export class EngineMarks {
     );
   }
 
+  get isTrial(): boolean {
+    return this.#isTrial;
+  }
+
+  /** Leaves only the marks on consumed values. */
+  async endTrial(): Promise<void> {
+    this.#isTrial = false;
+    this.#variables = this.#variables.filter((name) => this.#isConsumed(name));
+    this.#outputs.clear();
+    await this.#restoreCode();
+    await this.#writeOverrides();
+  }
+
   async set(): Promise<void> {
+    this.#isTrial = this.#variables.some((name) => !this.#isConsumed(name));
     await this.#writeOverrides();
     const { context } = this.#engine;
     if (!context.job.layer.reads.some(({ via }) => via === "remote-state")) return;
@@ -69,6 +85,7 @@ export class EngineMarks {
       for (const [file, code] of files) {
         const marked = markStateReads(code, isSensitive);
         if (marked === code) continue;
+        this.#isTrial = true;
         this.#originals.set(file, code);
         await writeFile(file, marked);
       }
@@ -102,6 +119,10 @@ export class EngineMarks {
   async remove(): Promise<void> {
     await rm(join(this.#engine.cwd, OVERRIDE_FILE), { force: true });
     await this.#restoreCode();
+  }
+
+  #isConsumed(variable: string): boolean {
+    return this.#engine.context.job.sensitiveVariables?.includes(variable) === true;
   }
 
   async #unmark(refusals: string): Promise<void> {

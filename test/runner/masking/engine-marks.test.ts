@@ -4,9 +4,10 @@ import { describe, expect, it } from "vitest";
 import { outputsOf, useRunner, valuesIn } from "../../support/runner-task.ts";
 
 const runner = useRunner();
+const MARK = /"after_sensitive":(true|\{[^}]*true)/;
 const db = { id: "db", path: "db", outputs: outputsOf({ password: "hunter22", host: "db-1" }, ["password"]) };
 
-describe("the engine hides what is made from", () => {
+describe("a run hides what is made from", () => {
   it.each(["opentofu", "terraform"] as const)("a consumed value, and still takes one as a key (%s)", async (engine) => {
     const main = `
       variable "pin" { type = number }
@@ -40,7 +41,9 @@ describe("the engine hides what is made from", () => {
     const reads = [{ via: "dependency", layer: "db", name: "db" } as const];
     const layer = runner.layer(files, { layer: { engine: "terragrunt", reads }, job: { upstreams: [db] } });
     const planned = await layer.plan();
-    expect(planned.text("plan-text"), planned.log).toMatch(/\(sensitive value\),\n.*\(sensitive value\),\n.*"db-1"/);
+    expect(planned.text("plan-text"), planned.log).toMatch(/"\*\*\*",\n.*"\*\*\*",\n.*"db-1"/);
+    expect(planned.log).not.toMatch(/unter2|22retnuh/);
+    expect(planned.text("plan-json")).not.toMatch(MARK);
     expect((await layer.apply(planned)).report.outcome).toBe("applied");
   });
 
@@ -57,7 +60,10 @@ describe("the engine hides what is made from", () => {
     const applied = await layer.apply(planned);
     const words = "see data.terraform_remote_state.db.outputs.password";
     expect(valuesIn(applied)).toEqual({ reversed: "22retnuh", words, host: "db-1" });
-    expect(applied.report.outputs).toMatchObject({ reversed: { sensitive: true }, host: { sensitive: false } });
+    // The state is as the plain engine leaves it. The judge marks an output by the secrets that the plan reports.
+    expect(applied.report.outputs).toMatchObject({ reversed: { sensitive: false }, host: { sensitive: false } });
+    expect(JSON.stringify(planned.report.readSecrets)).toContain("22retnuh");
+    expect(JSON.stringify(JSON.parse(planned.text("plan-json")).resource_changes)).not.toMatch(MARK);
     expect(planned.log + applied.log).not.toContain("22retnuh");
   });
 });
