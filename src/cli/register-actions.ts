@@ -64,7 +64,7 @@ export function registerActions(program: Command): void {
   command("resume", "end a pause; name what `pause` named")
     .argument("[glob]", GLOB)
     .option("--all", "the pause of every repository")
-    .option("--id <id>", "which of several pauses of these layers; by default your own")
+    .option("--id <id>", "which pause of these layers; without it, only your own is ended")
     .action(async (match, flags) => (await import("./pauses.ts")).resume(match, flags));
   command("snooze", "leave layers' drift alone for a while")
     .argument("<glob>", GLOB)

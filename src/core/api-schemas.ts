@@ -142,7 +142,7 @@ export const ApiPauseRequest = z
   .refine(isWithinOne, "`match` needs a `repository`");
 export const ApiResumeRequest = z.strictObject({
   ...scope,
-  id: z.string().max(100).optional().describe("Ends this pause or none. Without it, the scope's only one, or your own"),
+  id: z.string().max(100).optional().describe("Ends this pause or none. Without it, only your own is ended"),
 });
 export const ApiPauses = z.object({ pauses: z.array(Pause) });
 

@@ -91,8 +91,9 @@ it("keeps pauses of one scope side by side, and ends one at a time", async () =>
   await tostada("pause", "--all", "--reason", "A migration");
   await tostada("pause", "--all", "--reason", "A migration");
   expect(await reasons()).toEqual(["An incident", "A migration"]);
-  await expect(resumeApplies(ports, { ...OPERATOR, name: "third" }, {})).rejects.toThrow("Name one by its id");
+  await expect(resumeApplies(ports, { ...OPERATOR, name: "third" }, {})).rejects.toThrow("You have no pause");
   await tostada("resume", "--all");
+  expect((await tostada("resume", "--all")).stderr).toContain(`by its id: ${theirs!.id} by colleague ("An incident")`);
   expect(await reasons()).toEqual(["An incident"]);
   expect((await tostada("resume", "--all", "--id", "gone")).stderr).toContain("has ended already");
   await tostada("resume", "--all", "--id", theirs!.id!);

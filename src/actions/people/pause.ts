@@ -55,13 +55,17 @@ export async function pauseApplies(
 /** The one pause that a request to resume means. */
 function meantBy({ id, ...scope }: Resumption, actor: Actor, pauses: readonly Pause[]): Pause {
   const inScope = pauses.filter((pause) => isSameScope(pause, scope));
-  const own = inScope.filter(({ by }) => by === actor.name);
-  const [meant, ...more] =
-    id === undefined ? (own.length > 0 ? own : inScope) : inScope.filter((pause) => pauseId(pause) === id);
+  const [meant, ...more] = inScope.filter((pause) =>
+    id === undefined ? pause.by === actor.name : pauseId(pause) === id,
+  );
   if (meant && more.length === 0) return meant;
   const each = inScope.map((pause) => `${pauseId(pause)} by ${pause.by} ("${pause.reason}")`).join("; ");
   if (meant)
     throw new Refusal("conflict", `There are several pauses of ${describeScope(scope)}. Name one by its id: ${each}.`);
+  if (inScope.length > 0 && id === undefined) {
+    const how = "To end someone else's, name it by its id";
+    throw new Refusal("conflict", `You have no pause of ${describeScope(scope)}. ${how}: ${each}.`);
+  }
   if (inScope.length > 0) throw new Refusal("conflict", `Pause ${id} has ended already. Still in force: ${each}.`);
   const others = pauses.length > 0 ? ` Paused are: ${[...new Set(pauses.map(describeScope))].join("; ")}.` : "";
   throw new Refusal("not-found", `There is no pause of ${describeScope(scope)}.${others}`);
@@ -69,7 +73,7 @@ function meantBy({ id, ...scope }: Resumption, actor: Actor, pauses: readonly Pa
 
 type Resumption = PauseScope & { readonly id?: string | undefined };
 
-/** Ends one pause with exactly this scope: the named one, or else the actor's own or the only one. Returns those left. */
+/** Ends one pause with exactly this scope: the named one, or else the actor's own. Returns those left. */
 export async function resumeApplies(ports: PeoplePorts, actor: Actor, request: Resumption): Promise<Pause[]> {
   const { table, bus, now } = ports;
   const { id, ...scope } = request;
