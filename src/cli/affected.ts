@@ -28,14 +28,15 @@ export async function runAffected(
     process.stderr.write("Only commits are compared. The working tree has uncommitted changes, which are left out.\n");
 
   const cache = newParseCache();
-  const revisionAt = async (commit: string): Promise<Revision> => {
+  const revisionAt = async (commit: string, formerModules?: readonly string[]): Promise<Revision> => {
     const tree = await clonedRevision(directory, commit);
     const work = withProgress((onProgress) =>
-      discover(withLfsContent(tree), { env: () => flags.env ?? {}, cache, onProgress }),
+      discover(withLfsContent(tree), { env: () => flags.env ?? {}, cache, onProgress, formerModules }),
     );
     return { tree, catalogue: await work.finally(tree.close) };
   };
-  const [base, head] = [await revisionAt(mergeBase), await revisionAt(headCommit)];
+  const base = await revisionAt(mergeBase);
+  const head = await revisionAt(headCommit, base.catalogue.modules);
   const { problems, unusable } = head.catalogue;
   if (unusable) process.exitCode = 1;
   else if (base.catalogue.unusable)

@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { runCli } from "../../src/cli/program.ts";
 import { calls, output, RESOURCE } from "../support/discovered.ts";
 import { type GitRepository, gitRepository } from "../support/git-repository.ts";
@@ -98,6 +98,15 @@ describe("affected", () => {
   it("says why in a table", async () => {
     const { stdout } = await tostada("affected", repository.directory, "--base", "HEAD~1");
     expect(stdout).toContain('odd "one"  changed  odd "one"/main.tf\n\n1 layer affected since');
+  });
+
+  it("does not take a module that has lost its last caller for a new layer", async () => {
+    const own = gitRepository();
+    onTestFinished(() => own.remove());
+    own.commit("main", { "app/main.tf": calls("../lib/queue"), "lib/queue/main.tf": RESOURCE });
+    own.commit("main", { "app/main.tf": RESOURCE });
+    const { stdout } = await tostada("affected", own.directory, "--base", "HEAD~1", "--json");
+    expect(JSON.parse(stdout).layers).toMatchObject([{ id: "app", change: "changed" }]);
   });
 
   it("says that uncommitted edits are left out", async () => {
