@@ -163,8 +163,6 @@ async function readPlan(
     outputs: outputsKey,
     lock: report.lock,
     hasUnknownOutputs: unknown.length > 0,
-    unknownOutputs:
-      unknown.length > 0 ? unknown.slice(0, MOST_CHANGES_NAMED).map((name) => name.slice(0, 100)) : undefined,
     provided,
   };
 }

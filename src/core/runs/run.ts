@@ -39,7 +39,7 @@ export const PlanFacts = z.object({
   /** The key of the layer's outputs: as they are, or for a pull request as they would be. Absent if there are none. */
   outputs: z.string().optional(),
   hasUnknownOutputs: z.boolean(),
-  /** The first few of those. */
+  /** The first few of those, in a plan that 0.2.0 stored. */
   unknownOutputs: z.array(z.string()).optional(),
   /** Its declared outputs, like `outputs`. Absent where this plan's apply has yet to make them. */
   provided: Provided.optional(),
