@@ -2,7 +2,7 @@ import type { Actor } from "../../core/access/authorise.ts";
 import { listOf } from "../../core/reports/list-of.ts";
 import type { Layer } from "../../core/scheduling/layer.ts";
 import type { Preview } from "../../core/scheduling/preview.ts";
-import { withoutApprovals } from "../../core/scheduling/review.ts";
+import { withApprovalsWithdrawn } from "../../core/scheduling/review.ts";
 import { isDue, ownRun } from "../../core/scheduling/scheduled.ts";
 import { stopped } from "../../core/scheduling/seen.ts";
 import { inParallel } from "../in-parallel.ts";
@@ -68,10 +68,8 @@ export async function cancelWork(ports: PeoplePorts, actor: Actor, request: Canc
     if (apply !== undefined && seen?.has(apply) === false) return void unseen.add(held.definition.id);
     if (hasWork(held, now())) {
       return {
-        ...stopped(held, "cancel", actor.name, now()),
+        ...stopped(withApprovalsWithdrawn(held), "cancel", actor.name, now()),
         ...cancelled,
-        approval: undefined,
-        reviews: withoutApprovals(held.reviews),
         unlockRequest: undefined,
       };
     }

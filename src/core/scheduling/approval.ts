@@ -57,7 +57,8 @@ export function approved(layer: Layer, by: string, now: number, overrides: Hold[
   const heard = withRisk(layer, "approved");
   // Nothing that was read from a state at risk has been kept, so it is read again.
   const settled = openRisk(layer) ? { ...heard, plan: undefined, applyFailure: undefined } : inSync(layer, plan);
-  const next = plan.needsApply ? { ...heard, approval: { by, plan, overrides } } : settled;
+  const endsRisk = openRisk(layer) ? true : layer.approval?.endsRisk;
+  const next = plan.needsApply ? { ...heard, approval: { by, plan, overrides, endsRisk } } : settled;
   return stirred(
     { ...next, cancelledBy: undefined, rejection: undefined, lastStop: undefined, workSince: undefined },
     now,

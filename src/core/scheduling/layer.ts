@@ -232,7 +232,15 @@ export const Layer = Scheduled.extend({
   reviews: z.array(Review),
   /** Nobody with the right to create stood behind it, and it came into sync with nothing to apply. */
   awaitsCreator: z.boolean().optional(),
-  approval: z.object({ by: z.string(), plan: LayerPlan, overrides: z.array(Hold) }).optional(),
+  approval: z
+    .object({
+      by: z.string(),
+      plan: LayerPlan,
+      overrides: z.array(Hold),
+      /** It is what ended `stateAtRisk`, which comes back if the approval is withdrawn. */
+      endsRisk: z.boolean().optional(),
+    })
+    .optional(),
   /** That plan is not applied, and any later one of the same code needs approval. */
   rejection: z
     .object({ by: z.string(), reason: z.string().optional(), plan: z.string(), codeHash: z.string() })

@@ -1,6 +1,6 @@
 import type { Layer } from "./layer.ts";
 import { destructionSetAside, presentPlan } from "./removal.ts";
-import { withoutApprovals } from "./review.ts";
+import { withApprovalsWithdrawn } from "./review.ts";
 import { stirred } from "./scheduled.ts";
 
 /** Why the layer's plan cannot be rejected, or undefined if it can. `planId` is the plan that the person saw. */
@@ -25,8 +25,11 @@ export function rejected(layer: Layer, by: string, reason: string | undefined, n
   if (!plan) return layer;
   const rejection = { by, reason, plan: plan.runId, codeHash: plan.codeHash };
   const heard = announced?.startsWith("needs-approval:") ? undefined : announced;
-  const withdrawn = { approval: undefined, reviews: withoutApprovals(layer.reviews), assessment: undefined };
-  return stirred({ ...layer, ...withdrawn, rejection, announced: heard }, now, "waiters");
+  return stirred(
+    { ...withApprovalsWithdrawn(layer), assessment: undefined, rejection, announced: heard },
+    now,
+    "waiters",
+  );
 }
 
 export function describeRejection(

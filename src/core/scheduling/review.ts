@@ -1,6 +1,6 @@
 import { newEngineOf } from "../engines/state-engine.ts";
 import { digest } from "../digest.ts";
-import type { LayerPlan, Review } from "./layer.ts";
+import type { Layer, LayerPlan, Review } from "./layer.ts";
 import { isHeld, type Preview } from "./preview.ts";
 
 /** What a merged pull request vouches for in one layer, or undefined if its final head did not touch the layer. */
@@ -53,4 +53,16 @@ export function unapprovedPullRequests(reviews: readonly Review[]): number[] {
 
 export function withoutApprovals(reviews: readonly Review[]): Review[] {
   return reviews.map((review) => ({ ...review, approvedBy: undefined }));
+}
+
+/** Takes back every approval. A state at risk that one had lifted holds the layer again, unless its apply has begun. */
+export function withApprovalsWithdrawn(layer: Layer): Layer {
+  const { approval, stateAtRisk, activeRun, reviews } = layer;
+  const reopens = approval?.endsRisk && activeRun?.phase !== "apply" && stateAtRisk;
+  return {
+    ...layer,
+    approval: undefined,
+    reviews: withoutApprovals(reviews),
+    ...(reopens && { stateAtRisk: { ...stateAtRisk, ended: undefined } }),
+  };
 }

@@ -2,6 +2,8 @@ import { describe, expect, it } from "vitest";
 import { approved, whyOneByOne } from "../../../src/core/scheduling/approval.ts";
 import type { Layer } from "../../../src/core/scheduling/layer.ts";
 import { movedFrom, originOf } from "../../../src/core/scheduling/moves.ts";
+import { rejected } from "../../../src/core/scheduling/rejection.ts";
+import { withApprovalsWithdrawn } from "../../../src/core/scheduling/review.ts";
 import {
   afterRun,
   aLayer,
@@ -64,6 +66,16 @@ describe.each([
 
   it("is not tried again for being restored", () => {
     expect(codeOf(planned(failed, { holdsRescuedState: true }, auto))).toBe("apply-failed");
+  });
+
+  it("is held again when the approval is taken back before its apply", () => {
+    const twice = approved(approved(held, "admin", NOW), "admin", NOW);
+    const withNewCode = (layer: Layer) => codeOf(planned(recoded(layer, "v3"), {}, auto));
+    expect(withNewCode(rejected(twice, "colleague", undefined, NOW))).toBe("state-in-doubt");
+    expect(withNewCode(withApprovalsWithdrawn(twice))).toBe("state-in-doubt");
+
+    const later = approved(planned(recoded(twice, "v4"), {}, auto), "admin", NOW);
+    expect(withNewCode(rejected(later, "colleague", undefined, NOW))).toBe("needs-apply");
   });
 
   it("goes on at a person's word", () => {
