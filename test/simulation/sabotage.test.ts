@@ -7,6 +7,7 @@ import { ruled } from "./scenarios/storm.ts";
 import { COLLEAGUE } from "./people.ts";
 import { type Scenario, type Simulation, simulate } from "./simulate.ts";
 import type { System } from "./system.ts";
+import { resourceFile, wiringFiles } from "./toy/code.ts";
 
 /** Three layers that are pushed straight to the branch. */
 function onePush(apply: "auto" | "reviewed", faults: FaultRates = {}): Scenario {
@@ -124,6 +125,29 @@ const twoPauses = oneMerge("auto", {}, async ({ people }, id) => {
   await people.resume(OPERATOR.name);
 });
 
+const revertBeforeTheApply: Scenario = {
+  name: "revert",
+  settings: () => ({ maxConcurrentRuns: 2, apply: "manual" }),
+  async play(simulation) {
+    const { people, system } = simulation;
+    const approve = () => simulation.run(async () => people.approve((await people.layers())[0]!));
+    const wiring = wiringFiles("app", { name: "app", state: "app", reads: [], mocks: false });
+    await simulation.run(() => people.push(new Map([...wiring, resourceFile("app", "a", "1")])));
+    await approve();
+    await simulation.run(() => people.propose(new Map([["app/notes.tf", "# A note\n"]])));
+    await simulation.run(() => people.push(new Map([resourceFile("app", "b", "1")])));
+    await simulation.run(() => people.setState(system.host.pullRequests[0]!, "merged"));
+    await simulation.run(() => people.revert());
+    await approve();
+  },
+};
+
+function forgetAppliedCode({ dynamo }: System): void {
+  dynamo.tamper = ({ Item: item }) => {
+    for (const apply of item?.applies?.L ?? []) delete apply.M.plan;
+  };
+}
+
 function endEachDoubt({ dynamo }: System): void {
   dynamo.tamper = ({ Item: item }) => {
     if (item?.stateAtRisk?.M) item.stateAtRisk.M.ended = { S: "restored" };
@@ -163,6 +187,7 @@ it.each([
   ["what a canceller saw", forgetWhatWasSeen, cancelAfterAnApproval, /^Invariant 10: a cancel/],
   ["a second pause beside the first", keepOnePause, twoPauses, /^Invariant 10: .* pause by colleague/],
   ["a true record of a failure", reportFailuresAsApplied, oneMerge("auto", { failApply: 1 }), /^Invariant 12/],
+  ["a true record of a revert", forgetAppliedCode, revertBeforeTheApply, /^Invariant 12: .* reverted/],
 ])("fails without %s", async (_, sabotage, scenario, expected) => {
   for (let seed = 1; seed <= 30; seed++) {
     const { violation, report } = await simulate(scenario, seed, { sabotage });

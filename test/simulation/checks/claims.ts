@@ -20,6 +20,12 @@ export function checkClaims({ scheduler, observers, host }: System): void {
     const applies = (appliedSince.get(pull) ?? []).filter(({ layerId }) => layerId === id);
     if (applies.length === 0) return "no apply of it has succeeded since the merge";
     const edits = [...pull.edits].filter(([path]) => dirname(path) === id);
+    const isAsBefore = ({ layer }: { layer: ToyLayer }): boolean =>
+      edits.every(([path]) => layer.files.get(basename(path)) === pull.base.get(path));
+    const hasEdited = edits.some(([path, text]) => text !== pull.base.get(path));
+    // With an edit elsewhere, the apply may still have carried an upstream's new output.
+    if (hasEdited && edits.length === pull.edits.size && applies.every(isAsBefore))
+      return "it was reverted before any apply";
     // Only a resource's new value that a plan showed can be traced to an apply, and only where no upstream adds to it.
     const isTraceable =
       /📝|🔥/u.test(row) &&
