@@ -1,5 +1,5 @@
 import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { asSensitiveOutputs } from "../core/masking/derived-values.ts";
 import { sensitiveOutputValues } from "../core/masking/marked-values.ts";
 import { MAX_DOUBT_LENGTH, MAX_DOUBTS, type Report } from "../core/runs/protocol.ts";
@@ -57,7 +57,7 @@ export async function planLayer(context: RunContext): Promise<Report> {
   const ofState = { stateEngine: await stateWriter(engine, json), holdsRescuedState: await holdsRescuedState(engine) };
   refuseBulkyOutputs(json, outputs);
   context.doubts.push(...formerPathDoubts(context, json));
-  const { mocked, applyHooks, source, upstreams } = await unit.inspect();
+  const { mocked, applyHooks, source, upstreams, generatedOnce } = await unit.inspect();
   const readsStates = dependencyReads(context).fromStates.length > 0 || readsRealState(context, json) || undefined;
   const read = secretsRead(context);
   const readSecrets = planned.derived.length > 0 ? { ...read, ...asSensitiveOutputs(planned.derived) } : read;
@@ -111,6 +111,9 @@ export async function planLayer(context: RunContext): Promise<Report> {
     upstreams,
     mocked,
     applyHooks,
+    generatedOnce: generatedOnce
+      .map((path) => resolve(engine.cwd, path))
+      .filter((file) => isInside(paths.checkout, file)),
     // The apply has secrets of its own, and would not know those that the plan has frozen.
     secrets: profileSecrets(job).filter((secret) => maskerOf([secret]).maskKnown(json) !== json),
     sensitive: [

@@ -28,6 +28,8 @@ export const PlanRecord = z.object({
   mocked: z.array(z.string()),
   /** Terragrunt runs commands of the user's around the apply. */
   applyHooks: z.boolean(),
+  /** Files that Terragrunt generates again for the apply, and would refuse to overwrite. */
+  generatedOnce: z.array(z.string()).optional(),
   /** Values inside the plan that the apply's log must not show. */
   secrets: z.array(z.string()),
   sensitive: z.array(z.string()),
@@ -92,7 +94,7 @@ export async function restoreSavedPlan(context: RunContext): Promise<PlanRecord>
   if (job.packs === 0 && (record.checkout || job.unlock === undefined)) throw outdated(NO_SNAPSHOT);
   if (record.checkout) await checkOutAgain(context, record.checkout);
   await extract({ ...archive, filter: (path) => !isKept(path) });
-  await rm(file);
+  for (const path of [file, ...(record.generatedOnce ?? [])]) await rm(path, { force: true });
   return record;
 }
 

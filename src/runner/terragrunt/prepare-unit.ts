@@ -18,7 +18,14 @@ import { runTerragrunt } from "./terragrunt.ts";
 import { unitFiles } from "./unit-files.ts";
 
 const Hooks = z.record(z.string(), z.object({ commands: z.array(z.string()).nullish() })).nullish();
+const Generated = z.object({
+  path: z.string().nullish(),
+  if_exists: z.string().nullish(),
+  disable: z.boolean().nullish(),
+});
 const Rendered = z.object({
+  generate: z.record(z.string(), Generated).nullish(),
+  remote_state: z.object({ generate: Generated.nullish() }).nullish(),
   dependency: z.record(z.string(), Dependency).nullish(),
   terraform: z
     .object({ source: z.string().nullish(), before_hook: Hooks, after_hook: Hooks, error_hook: Hooks })
@@ -31,6 +38,8 @@ export interface UnitFacts {
   readonly mocked: string[];
   readonly applyHooks: boolean;
   readonly source?: string;
+  /** From the engine's directory: the files that Terragrunt generates only where they do not exist yet. */
+  readonly generatedOnce: string[];
   /** What Terragrunt was told of its dependencies for the plan. */
   readonly upstreams: JobUpstream[];
 }
@@ -44,7 +53,8 @@ export interface PreparedUnit {
 
 /** Readies the checkout for Terragrunt. */
 export async function prepareUnit(context: RunContext, programs: Programs): Promise<PreparedUnit> {
-  if (!programs.terragrunt) return { inspect: async () => ({ mocked: [], applyHooks: false, upstreams: [] }) };
+  if (!programs.terragrunt)
+    return { inspect: async () => ({ mocked: [], applyHooks: false, generatedOnce: [], upstreams: [] }) };
   const { job, paths, log } = context;
   if (job.layer.stack !== undefined) {
     const [stdout, stderr] = [log.stream(), log.stream()];
@@ -84,7 +94,7 @@ async function shadowUpstreams({ job, paths }: RunContext): Promise<void> {
 async function inspect(context: RunContext, programs: Programs, files: CodeFile[], flow: Flow): Promise<UnitFacts> {
   const { job, paths } = context;
   const stderr = new Collector();
-  const { dependency, terraform } = Rendered.parse(
+  const { dependency, terraform, generate, remote_state } = Rendered.parse(
     await renderUnit(context, programs, { upstreams: job.upstreams, stderr }),
   );
   const unitAt = (configPath: string): string => {
@@ -123,6 +133,9 @@ async function inspect(context: RunContext, programs: Programs, files: CodeFile[
       ({ commands }) => commands?.includes("apply") || (job.destroy && commands?.includes("destroy")),
     ),
     upstreams,
+    generatedOnce: [...Object.values(generate ?? {}), remote_state?.generate].flatMap((block) =>
+      block?.path && block.if_exists === "error" && !block.disable ? [block.path] : [],
+    ),
     source: terraform?.source ?? undefined,
   };
 }

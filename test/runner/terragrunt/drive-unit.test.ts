@@ -24,7 +24,7 @@ describe("a Terragrunt unit", () => {
       {
         "root.hcl": `remote_state {
           backend  = "local"
-          generate = { path = "backend.tf", if_exists = "overwrite" }
+          generate = { path = "backend.tf", if_exists = "error" }
           config   = { path = "\${get_terragrunt_dir()}/terraform.tfstate" }
         }`,
         // It cannot be evaluated without outputs that the job does not have.
@@ -33,6 +33,11 @@ describe("a Terragrunt unit", () => {
         "app/size.tfvars": `size = "from the file"`,
         "app/terragrunt.hcl": `
           include { path = find_in_parent_folders("root.hcl") }
+          generate "once" {
+            path      = "once.txt"
+            contents  = "Terragrunt refuses to write this twice."
+            if_exists = "error"
+          }
           terraform {
             source = "\${get_repo_root()}/modules//app"
             before_hook "build" {
