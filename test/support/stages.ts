@@ -1,4 +1,4 @@
-import { proofsBefore } from "../../src/core/promotion/proofs.ts";
+import { attemptsAfterChange, proofsBefore } from "../../src/core/promotion/proofs.ts";
 import type { PlanFacts, RunResult } from "../../src/core/runs/run.ts";
 import type { Layer } from "../../src/core/scheduling/layer.ts";
 import type { World } from "../../src/core/scheduling/world.ts";
@@ -16,11 +16,12 @@ export function afterSync(sequence: number, settings: object = {}, upstreams: La
 export const settled = (id: string, definition: object = {}, facts: Partial<PlanFacts> = {}) =>
   inSync(aLayer(id, definition), facts, afterSync(1));
 
-export const changed = (layer: Layer, sequence: number, definition: object = {}): Layer => ({
+export const changed = (layer: Layer, sequence: number, definition: object = {}, codeHash = `v${sequence}`): Layer => ({
   ...layer,
   definition: { ...layer.definition, ...definition },
   proofs: proofsBefore(layer, sequence),
-  codeHash: `v${sequence}`,
+  ...attemptsAfterChange(layer, codeHash, sequence),
+  codeHash,
   status: "queued",
   changedIn: sequence,
   sequence,

@@ -1,5 +1,5 @@
 import type { LayerDefinition } from "../../core/discovery/catalogue.ts";
-import { proofsBefore } from "../../core/promotion/proofs.ts";
+import { attemptsAfterChange, proofsBefore } from "../../core/promotion/proofs.ts";
 import { placeOf } from "../../core/promotion/stages.ts";
 import { type LayerRef, upstreamsOf } from "../../core/scheduling/layer-name.ts";
 import { digest } from "../../core/digest.ts";
@@ -121,6 +121,7 @@ export async function publishCommit(sync: Sync, branch: Branch, reviews: Reviews
         ...(isLeavingSync && { synced: { ...synced, definition: layer.definition } }),
         ...(isRecoded && !ownRun(layer) && CODE_CHANGED),
         ...(isRecoded && { cancelledBy: undefined, changedIn: sequence, proofs: proofsBefore(layer, sequence) }),
+        ...(isRecoded && attemptsAfterChange(layer, codeHash, sequence)),
         ...(isRecoded && { unplannedSince: isPlanned(layer) ? sequence : (layer.unplannedSince ?? layer.changedIn) }),
         ...((isRecoded || !held) && isChangedByUpgrade(branch, { commit, tree }, found) && { changedByUpgrade: true }),
         ...((isRecoded || !held) && { correlationId: sync.correlationId }),

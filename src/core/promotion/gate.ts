@@ -28,7 +28,7 @@ export interface Follower {
 export function gateOf(stage: Stage, follower: Follower, forerunner: Forerunner, now: number): Gate | undefined {
   const { layer } = forerunner;
   const waiting = `Waiting for ${layer.definition.id}, in the stage before,`;
-  const trouble = troubleOf(layer) ?? whyOtherModules(follower.layer, layer);
+  const trouble = troubleOf(layer) ?? whyReverted(follower.layer, layer) ?? whyOtherModules(follower.layer, layer);
   if (trouble) return { reason: `${waiting} ${trouble}` };
   const proof = proofFor(follower, forerunner);
   if (!proof) return { reason: `${waiting} ${whyBehind(forerunner)}` };
@@ -57,6 +57,13 @@ function proofFor({ layer, upstreamsChangedIn }: Follower, forerunner: Forerunne
   const covers = ({ sequence, until = sequence }: Proof): boolean =>
     until >= layer.changedIn && sequence >= upstreamsChangedIn;
   return proofs.find(covers) ?? present;
+}
+
+function whyReverted({ changedIn, synced, codeHash }: Layer, { reverted, synced: theirs }: Layer): string | undefined {
+  const isUntried = reverted?.sequences.includes(changedIn) && theirs?.codeHash === reverted.from;
+  return isUntried && synced?.codeHash !== codeHash
+    ? "whose part of this change was reverted before it had passed. Revert this part too, or bring that one back."
+    : undefined;
 }
 
 /** A module that floats can move with no commit. Where both stages ask for it alike, both must get the same. */

@@ -17,7 +17,11 @@ export const Proof = z.object({
 });
 export type Proof = z.infer<typeof Proof>;
 
+/** The syncs that changed a layer since it was last proven, and the code that it had then. */
+export const Attempts = z.object({ from: z.string(), sequences: z.array(z.int()) });
+
 const KEPT_PROOFS = 5;
+const KEPT_ATTEMPTS = 20;
 
 /** What the next stage goes by, once the layer is in sync as of this plan. */
 export function provenBy(layer: Layer, plan: LayerPlan): Pick<Layer, "proofs" | "failedAfterApply"> {
@@ -41,6 +45,25 @@ export function proofsBefore({ proofs, synced, codeHash }: Layer, sequence: numb
   const last = proofs?.at(-1);
   const wasInSync = synced?.codeHash === codeHash && synced.fingerprint !== undefined;
   return last && wasInSync ? proofs?.with(-1, { ...last, until: sequence - 1 }) : proofs;
+}
+
+/** Tracks the changes that are not proven yet, so that taking them back is not mistaken for a proof of them. */
+export function attemptsAfterChange(
+  layer: Layer,
+  codeHash: string,
+  sequence: number,
+): Pick<Layer, "attempts" | "reverted"> {
+  const { attempts, reverted, proofs } = layer;
+  if (proofs?.at(-1)?.codeHash === layer.codeHash)
+    return { attempts: { from: layer.codeHash, sequences: [sequence] }, reverted };
+  if (attempts?.from !== codeHash)
+    return {
+      attempts: attempts && { ...attempts, sequences: [...attempts.sequences, sequence].slice(-KEPT_ATTEMPTS) },
+      reverted,
+    };
+  const earlier = reverted?.from === codeHash ? reverted.sequences : [];
+  const sequences = [...earlier, ...attempts.sequences].slice(-KEPT_ATTEMPTS);
+  return { attempts: { from: codeHash, sequences: [] }, reverted: { from: codeHash, sequences } };
 }
 
 /** A layer that was put in a stage after its last plan has no record of them. */

@@ -6,7 +6,7 @@ import { LayerDefinition, OutputRead } from "../discovery/catalogue.ts";
 import { StateEngine } from "../engines/state-engine.ts";
 import { Counts } from "../plans/plan.ts";
 import { Pin } from "../promotion/pin.ts";
-import { Proof } from "../promotion/proofs.ts";
+import { Attempts, Proof } from "../promotion/proofs.ts";
 import { EngineLock } from "../runs/protocol.ts";
 import { PlanFacts } from "../runs/run.ts";
 import { Unapplied } from "./merge-history.ts";
@@ -154,6 +154,9 @@ export const Layer = Scheduled.extend({
   unplannedSince: z.int().optional(),
   /** The last few, oldest first. A failed apply or blocking hook clears them. */
   proofs: z.array(Proof).optional(),
+  /** The changes since its last proof, and those that were taken back without one. */
+  attempts: Attempts.optional(),
+  reverted: Attempts.optional(),
   /** The blocking hooks that failed after its last apply. */
   failedAfterApply: z.array(CheckOutcome).optional(),
   published: Published.optional(),

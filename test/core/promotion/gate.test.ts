@@ -34,6 +34,9 @@ function said(...given: Parameters<typeof stepOf>): string {
 describe("prod has a change from sync 3", () => {
   const failedHook = applied(staging, 3, smoke);
   const failedPlan = atRest(afterRun(changed(staging, 3), failure(), afterSync(3)), afterSync(3));
+  const revert = (layer: Layer, sequence: number) =>
+    inSync(changed(layer, sequence, {}, "v1"), {}, afterSync(sequence));
+  const failedTwice = applied(applied(staging, 3, failure()), 4, failure());
   const manual = afterSync(3, { apply: "manual" });
 
   it.each<[string, Layer | undefined, RegExp]>([
@@ -53,6 +56,10 @@ describe("prod has a change from sync 3", () => {
     ["staging's apply failed", applied(staging, 3, failure()), /^promotion-held.*whose apply failed/],
     ["a later apply failed there", applied(applied(staging, 3), 4, failure()), /^promotion-held.*apply failed/],
     ["a fix has followed the failure", applied(applied(staging, 3, failure()), 4), /^apply/],
+    ["staging's part failed and was reverted", revert(applied(staging, 3, failure()), 4), /^promotion-held.*reverted/],
+    ["it was reverted after a fix that failed too", revert(failedTwice, 5), /^promotion-held.*reverted/],
+    ["it was brought back after that, and passed", applied(revert(failedTwice, 5), 6), /^apply/],
+    ["another change was reverted there", revert(applied(staging, 4, failure()), 5), /^apply/],
     ["a blocking hook failed after the apply", failedHook, /^promotion-held.*failed a check[^]*smoke/],
     ["an edit that applies nothing followed that", inSync(changed(failedHook, 4), {}, afterSync(4)), /failed a check/],
     ["an apply that passes followed that", applied(failedHook, 4), /^apply/],
