@@ -3,7 +3,7 @@ import type { Source } from "../../core/footprints/files.ts";
 import { type Callable, FILTERS } from "../../core/footprints/filters.ts";
 import { type Place, BadInput, refuse } from "../../core/footprints/refusal.ts";
 import { isTemplateText, type Renderer } from "../../core/footprints/render.ts";
-import { EMPTY, UNDEFINED, withChecks } from "../../core/footprints/strict-template.ts";
+import { EMPTY, HAS_KEY, UNDEFINED, withChecks } from "../../core/footprints/strict-template.ts";
 import type { Values } from "../../core/footprints/values.ts";
 import { didYouMean } from "../../core/suggestion.ts";
 import { failedInclude, type Fault, faultOf, type Placed, withIncludeInlined } from "./jinja-faults.ts";
@@ -67,6 +67,16 @@ export function jinjaFor(templates: Source, trimBlocks: boolean, seconds = SECON
       refuse(known.get(String(name))?.placeOf(line) ?? current, cause);
     }),
   };
+  engine.addTest(
+    HAS_KEY,
+    guarded((item, key) => {
+      const found = String(key)
+        .split(".")
+        .reduce<unknown>((node, name) => Object(node)[name], item);
+      if (found !== undefined) return true;
+      throw new Error(`an item has no key ${String(key)}; allow for that with default= or the test "defined"`);
+    }),
+  );
   for (const [name, filter] of Object.entries(FILTERS)) engine.addFilter(name, guarded(filter));
 
   /** A syntax error counts only once the template is used: a README beside the footprints need not be Jinja. */

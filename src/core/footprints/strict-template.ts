@@ -6,6 +6,8 @@
 /** The functions that a failed check calls, with the variable's name. */
 export const UNDEFINED = "__undefined";
 export const EMPTY = "__empty";
+/** The test that each item of a list must pass before a filter takes a key from it. */
+export const HAS_KEY = "__has_key";
 
 const TOKEN = /\s+|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d\w*(?:\.\d\w*)?|[\p{L}_][\p{L}\p{N}_]*|[=!<>]=|./suy;
 const WORDS = /^(and|or|not|in|is|if|else|[Tt]rue|[Ff]alse|[Nn]one)$/;
@@ -79,6 +81,8 @@ export function withChecks(source: string): string {
   for (const { statement, tokens } of tagsOf(source)) {
     const text = (at: number): string => tokens[at]?.text ?? "";
     tokens.forEach(({ text: name, start }, first) => {
+      const key = text(first - 1) === "|" ? keyTaken(text, first) : undefined;
+      if (key) insertions.push({ at: start, text: `select("${HAS_KEY}", ${key}) | ` });
       const isTest = text(first - 1) === "is" || (text(first - 1) === "not" && text(first - 2) === "is");
       if (!/^[\p{L}_]/u.test(name) || WORDS.test(name) || isTest || /^[.|]$/.test(text(first - 1))) return;
       const end = endOfVariable(text, first);
@@ -97,6 +101,14 @@ export function withChecks(source: string): string {
   insertions.sort((a, b) => a.at - b.at);
   const pieces = insertions.map(({ at, text }, index) => source.slice(insertions[index - 1]?.at, at) + text);
   return pieces.join("") + source.slice(insertions.at(-1)?.at);
+}
+
+/** The quoted key that this filter takes from each item, unless the filter says what to do without it. */
+function keyTaken(text: (at: number) => string, first: number): string | undefined {
+  const call = [0, 1, 2, 3, 4, 5].map((offset) => text(first + offset)).join(" ");
+  const mapped = /^map \( attribute = (["'].*["']) \)$/.exec(call);
+  const tested = /^(?:select|reject)attr \( (["'][\w.-]+["']) (?!, ["'](?:defined|undefined)["'])/.exec(call);
+  return (mapped ?? tested)?.[1];
 }
 
 /** Past `a.b["c"]`. It stops before a method, and before an index with a call in it, which must run only once. */

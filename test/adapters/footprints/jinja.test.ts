@@ -47,6 +47,16 @@ describe("Jinja as it is written", () =>
     ["{{ net[key] }} {{ net['zones'][1] }} {{ net.zones[0] }} {{ net.zones[1:] | join }}", "10.0.0.0/16 b a b"],
     ["{{ net.cidr.split('/')[1] }} {{ env.upper() }} {{ net.get(env) or env }}", "16 DEV dev"],
     ["{{ nope | default(env) }} {{ net.nope is defined }} {{ nope is not defined }}", "dev false true"],
+    ["{{ [net] | selectattr('cidr') | map(attribute='zones.1') | join }}", "b"],
+    ["{{ [net] | selectattr('a', 'defined') | list }}{{ [net] | map(attribute='a', default=1) | join }}", "[]1"],
+    [
+      "{{ [net] | map(attribute='cdir') | join }}",
+      'it:1: an item has no key cdir; allow for that with default= or the test "defined"',
+    ],
+    [
+      "{{ [net] | rejectattr('cdir', 'eq', 1) | list }}",
+      'it:1: an item has no key cdir; allow for that with default= or the test "defined"',
+    ],
     ["{{ nope if nope is defined else 1.5 }}{{ 'x' if not env }}", "1.5"],
     ["{% for k, v in net.items() if k != key %}{{ loop.index }}{{ k }}{% endfor %}", "1zones"],
     ["{% set ns = namespace(n=0) %}{% for z in net.zones %}{% set ns.n = ns.n + 1 %}{% endfor %}{{ ns.n }}", "2"],
