@@ -140,7 +140,7 @@ const lockFile = (host: string, type: string, hashes: string[]) =>
   `provider "${host}/acme/${type}" {\n  version = "1.0.0"\n  hashes = ${JSON.stringify(hashes)}\n}\n`;
 const OTHER_PLATFORM = `h1:${Buffer.alloc(32, 1).toString("base64")}`;
 
-it("a lock file from another platform decides the version, even if -upgrade is asked for", async () => {
+it("a lock file from another platform decides the version, unless the unit itself asks for -upgrade", async () => {
   const hashes = [OTHER_PLATFORM, ...(await publishBuild("locked", "1.0.0"))];
   await publishBuild("locked", "1.1.0");
   story.taskEnv.TF_CLI_ARGS_init = "-upgrade";
@@ -160,7 +160,7 @@ it("a lock file from another platform decides the version, even if -upgrade is a
   });
   delete story.taskEnv.TF_CLI_ARGS_init;
 
-  expect(buildsRun("locked")).toEqual(["locked 1.0.0"]);
+  expect(buildsRun("locked").toSorted()).toEqual(["locked 1.0.0", "locked 1.1.0"]);
   expect(story.comment(number).match(/^\|.*`locked\/(terraform|unit)`.* to create/gm)).toHaveLength(2);
   expect(story.comment(number)).toContain(`tofu providers lock -platform=${PLATFORM}`);
 });

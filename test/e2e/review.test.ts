@@ -281,7 +281,7 @@ it("takes a plan through Slack: late after an outage, rejected, planned again an
 
   await press(0, "Approve");
   expect([workspace.whispers.at(-1)?.text, story.made("pressed")]).toEqual([
-    expect.stringContaining("is now plan-"),
+    expect.stringMatching(/changed since you looked: .* rejected its plan/),
     0,
   ]);
   await press(1, "Approve");
