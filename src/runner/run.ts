@@ -51,7 +51,7 @@ export async function run(): Promise<number> {
   correlateWith(job.correlationId);
   logLifecycle(
     "INFO",
-    `Run ${env.TOSTADA_RUN_ID}: ${job.unlock === undefined ? job.phase : "unlock"} of ${JSON.stringify(job.layer.id)} in ${job.repository}`,
+    `Run ${env.TOSTADA_RUN_ID}: ${workOf(job)} of ${JSON.stringify(job.layer.id)} in ${job.repository}`,
   );
   masker.addSecrets([...profileSecrets(job), job.mirrorToken?.split(".").at(-1) ?? ""]);
   const consumed = (job.sensitiveVariables ?? []).flatMap((name) => leaves(job.values?.[name] ?? ""));
@@ -75,6 +75,11 @@ export async function run(): Promise<number> {
     `Run ${env.TOSTADA_RUN_ID}: ${report.outcome}${report.outcome === "failed" ? ` (${report.cause})` : ""}`,
   );
   return 0;
+}
+
+function workOf({ phase, unlock, outputsOnly }: Job): string {
+  if (outputsOnly) return "output check";
+  return unlock === undefined ? phase : "unlock";
 }
 
 function readEnvironment(): RunnerEnv {
@@ -102,7 +107,7 @@ async function perform(task: Omit<RunContext, "paths">, workDirectory: string, m
     const failure =
       error instanceof RunFailure ? error : (supervisor.stopReason ?? new RunFailure("engine", messageOf(error)));
     const message = shorten(masker.mask(failure.message));
-    log.note(`The ${job.unlock === undefined ? job.phase : "unlock"} failed. ${failure.logged ? "" : message}`.trim());
+    log.note(`The ${workOf(job)} failed. ${failure.logged ? "" : message}`.trim());
     return {
       outcome: "failed",
       cause: failure.kind,

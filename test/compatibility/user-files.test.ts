@@ -10,6 +10,7 @@ import { runCommand } from "../support/command.ts";
 import { config, footprintWorkspace } from "../support/footprints.ts";
 import { gitRepository } from "../support/git-repository.ts";
 import { aWorld } from "../support/layers.ts";
+import { memoryPorts } from "../support/memory-ports.ts";
 import { memoryTree } from "../support/memory-tree.ts";
 import { scratchDirectory } from "../support/scratch-directory.ts";
 
@@ -62,7 +63,7 @@ const committed: Read = async (content) => {
 };
 const synced: Read = async (content) => {
   const tree = memoryTree({ ...LAYERS, "tostada.yaml": inGit(content) });
-  const { catalogue, layers } = await readLayers(aWorld() as never, tree);
+  const { catalogue, layers } = await readLayers({ ...(await memoryPorts()), ...aWorld() } as never, tree);
   return [
     catalogue.problems.map(describeProblem),
     [...layers.values()].map((one) => [one.codeHash, one.definition.hooks]),

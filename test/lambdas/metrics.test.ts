@@ -272,7 +272,7 @@ describe("CloudWatch", () => {
         ),
       );
     expect(new Set(graphed)).toEqual(new Set(emitted));
-    expect(emitted).toHaveLength(21);
+    expect(emitted).toHaveLength(22);
     expect(graphed.length).toBeLessThanOrEqual(50);
 
     const alarms = template

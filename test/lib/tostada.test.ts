@@ -219,6 +219,7 @@ describe("wiring", () => {
       status: ["FAILED", "TIMED_OUT", "ABORTED"],
     };
     expect(routes).toEqual([
+      ["rate(1 hour)", undefined, "auth", undefined],
       ["Step Functions Execution Status Change", died, "record", undefined],
       ["Run Cancelled", undefined, "record", undefined],
       ["Work Changed", undefined, "dispatch", undefined],

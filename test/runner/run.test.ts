@@ -115,7 +115,7 @@ describe("a layer", () => {
     const planned = await layer.plan();
     const applied = await layer.apply(planned);
     expect(applied.report.outputs.id.json).toBe("9007199254740993");
-    expect(planned.text("plan-text")).toMatch(/input += \(sensitive value\)/);
+    expect(planned.text("plan-text")).toMatch(/input += "\*\*\*"/);
     expect(planned.log + applied.log).not.toContain("upstream-password");
     expect(planned.report.stateAddress).toBe(`file://${file}`);
     expect(readFileSync(file, "utf8")).toContain("terraform_data");
