@@ -32,8 +32,9 @@ export async function uncommittedInputs(repository: string): Promise<string[]> {
   const isLoaded = (file: string): boolean =>
     isCode(file)
       ? roots.has(parentOf(file)) || modules.has(parentOf(file))
-      : roots.has(parentOf(file)) && (AUTOMATIC_VARIABLES.test(nameOf(file)) || nameOf(file) === LOCK_FILE);
-  const loose = new Set([...onDisk.files.keys()].filter((file) => !head.files.has(file)));
+      : roots.has(parentOf(file)) && AUTOMATIC_VARIABLES.test(nameOf(file));
+  // Every `init` leaves a lock file, and one that is not committed decides nothing in any other clone either.
+  const loose = new Set([...onDisk.files.keys()].filter((file) => !head.files.has(file) && nameOf(file) !== LOCK_FILE));
   const ids = new Set(layers.map(({ id }) => id));
   const named = loose.size > 0 ? (await discover(onDisk, { onlyIfNamed: loose })).layers : [];
   const read = named.filter(({ id }) => ids.has(id)).flatMap(({ inputs }) => inputs.filter((file) => loose.has(file)));

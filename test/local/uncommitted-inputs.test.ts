@@ -31,7 +31,6 @@ it("names each file that the plain engine would load and a run would not, and no
     "unit/main.tf": 'resource "terraform_data" "a" {}',
   });
   const loaded = {
-    "app/.terraform.lock.hcl": "",
     "app/.terraform/environment": "prod",
     "app/extra.tf.json": "{}",
     "app/my.auto.tfvars.json": "{}",
@@ -43,6 +42,7 @@ it("names each file that the plain engine would load and a run would not, and no
   };
   write(path, {
     ...loaded,
+    "app/.terraform.lock.hcl": "",
     "app/notes.txt": "",
     "app/.#main.tf": "",
     "app/unused.tfvars": "",
