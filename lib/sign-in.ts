@@ -8,7 +8,7 @@ import type { z } from "zod";
 import { CALLBACK_PATH, CONFIRM_ACCOUNTS, type Env } from "../lambdas/auth/contract.ts";
 import { groupsNamedIn } from "../src/core/access/person.ts";
 import { secretNames } from "../src/core/config/secret-names.ts";
-import { hasClientSecret } from "../src/core/config/sign-in.ts";
+import { ACCOUNT_CHECK_MINUTES, hasClientSecret } from "../src/core/config/sign-in.ts";
 import { accept } from "./accept.ts";
 import { DEPLOYMENT_FILE } from "./deployment-layer.ts";
 import type { Foundation } from "./foundation.ts";
@@ -47,7 +47,7 @@ export class SignIn extends Construct {
     if (signIn)
       new Rule(this, "ConfirmAccounts", {
         ruleName: names.of("accounts"),
-        schedule: Schedule.rate(Duration.hours(1)),
+        schedule: Schedule.rate(Duration.minutes(ACCOUNT_CHECK_MINUTES)),
         targets: [new LambdaFunction(lambda, { event: RuleTargetInput.fromObject(CONFIRM_ACCOUNTS) })],
       });
     const routes = api.addRoutes({

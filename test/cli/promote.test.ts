@@ -46,7 +46,7 @@ it("shows the stages, and opens one pull request for what staging has proven", a
     { layer: "staging/app", stack: "app", runs: { pins: [{ version: "v1.1.0" }] } },
   ]);
 
-  expect((await as("staging", "app")).stderr).toContain('lacks the right "plan" on prod/app');
+  expect((await as("staging", "app")).stderr).toContain('lacks the right "plan" on a layer that you may not view');
   expect((await promote("ap")).stderr).toContain('No stack "ap" is in two stages');
   host.faults.readOnly = true;
   expect((await promote("app")).stderr).toContain("it needs Contents: read and write");

@@ -55,3 +55,6 @@ export function cognitoAsOidc(issuer: string, clientId: string): Oidc {
   const name = "Amazon Cognito";
   return { name, issuer, clientId, clientAuthentication: "none", groupsClaim: "cognito:groups", scopes: ["email"] };
 }
+
+/** How often Tostada looks for owners of tokens whose accounts are due to be confirmed. */
+export const ACCOUNT_CHECK_MINUTES = 60;

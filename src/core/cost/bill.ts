@@ -90,8 +90,8 @@ function serviceAmounts(deployment: Deployment, load: Load, driftChecks: number,
   const { cloudWatch } = deployment.monitoring;
   const seenByTick = Math.min(1, load.taskMinutes / schedules.tickMinutes);
   const usage = sumOf(
-    // A schedule that only polls does less than a tick, and is counted as a whole one.
-    [timesAMonth([schedules.tickMinutes, ...schedules.pollMinutes]), measured.tick],
+    // The other schedules do less than a tick, and each is counted as a whole one.
+    [timesAMonth([schedules.tickMinutes, ...schedules.pollMinutes, ...schedules.accountMinutes]), measured.tick],
     [timesAMonth(deployment.repositories.map(pollMinutes)), measured.sync],
     [cloudWatch ? timesAMonth([schedules.tickMinutes]) : 0, { tableReadUnits: load.layers * ROW_READ_UNITS }],
     [driftChecks, measured.driftCheck],

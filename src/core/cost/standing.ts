@@ -1,6 +1,6 @@
 import type { Deployment } from "../config/deployment.ts";
 import { ownPollIntervals, TICK_MINUTES } from "../config/host.ts";
-import { hasClientSecret } from "../config/sign-in.ts";
+import { ACCOUNT_CHECK_MINUTES, hasClientSecret } from "../config/sign-in.ts";
 import { slackSecrets } from "../slack/routes.ts";
 
 export interface Standing {
@@ -12,6 +12,8 @@ export interface Standing {
   readonly tickMinutes: number;
   /** The intervals of the schedules that only poll. */
   readonly pollMinutes: readonly number[];
+  /** With sign-in, that of the schedule that checks on the owners of tokens. */
+  readonly accountMinutes: readonly number[];
 }
 
 /** What the stack is billed for even when nothing runs. A test holds this to the template. */
@@ -31,6 +33,7 @@ export function standingOf({ repositories, slack, subscribers, monitoring, signI
     dashboards: monitoring.cloudWatch && monitoring.dashboard ? 1 : 0,
     polledQueues: 2 + optionalQueues,
     tickMinutes: TICK_MINUTES,
+    accountMinutes: signIn ? [ACCOUNT_CHECK_MINUTES] : [],
     pollMinutes: ownPollIntervals(repositories),
   };
 }

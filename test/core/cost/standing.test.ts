@@ -27,7 +27,7 @@ it.each([
   ["one with every feature", everyFeature()],
 ])("counts what the template of %s is billed for while idle", (_, props) => {
   const template = synthesize(props);
-  const { tickMinutes, pollMinutes, ...counts } = standingOf(Deployment.parse(props));
+  const { tickMinutes, pollMinutes, accountMinutes, ...counts } = standingOf(Deployment.parse(props));
   expect(counts).toEqual({
     secrets: template.all("SecretsManager::Secret").length,
     alarms: template.all("CloudWatch::Alarm").length,
@@ -35,7 +35,8 @@ it.each([
     polledQueues: template.all("Lambda::EventSourceMapping").length,
   });
   const schedules = template.all("Events::Rule").flatMap(({ properties }) => properties.ScheduleExpression ?? []);
-  expect(schedules).toEqual([tickMinutes, ...pollMinutes].map((n) => `rate(${n} minute${n > 1 ? "s" : ""})`));
+  const rate = (n: number) => (n === 60 ? "rate(1 hour)" : `rate(${n} minute${n > 1 ? "s" : ""})`);
+  expect(schedules).toEqual([...accountMinutes, tickMinutes, ...pollMinutes].map(rate));
   expect(template.resources.map(({ type }) => type).filter((type) => BILLED_BY_TIME.test(type))).toEqual([]);
   expect(template.all("EC2::VPCEndpoint").map(({ properties }) => properties.VpcEndpointType)).not.toContain(
     "Interface",
