@@ -29,7 +29,7 @@ export async function judge(
   const lineOf = (root: Candidate) => withUpstreams([root], set.candidates);
   const roots = withUpstreams(chosen, set.candidates);
   const checkout = new RegExp(
-    `${literal(set.scratch)}/(clone-\\w+|data-\\w+/work/\\w+(/checkout)?)/${literal(basename(set.repository))}`,
+    `${literal(set.scratch)}/(clone-\\w+|data-\\w+/work/\\w+/clone)/${literal(basename(set.repository))}`,
     "g",
   );
 
