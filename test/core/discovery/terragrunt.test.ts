@@ -309,6 +309,15 @@ describe("stacks", () => {
     );
   });
 
+  it("give the units inside a source that is copied with no_validation", async () => {
+    const { ids, problems } = await discovered({
+      "live/terragrunt.stack.hcl": unit("all", "../units", "no_validation = true"),
+      "units/app/code/terragrunt.hcl": "",
+      "units/app/code/main.tf": 'resource "terraform_data" "a" {}',
+    });
+    expect({ ids, problems }).toEqual({ ids: ["live/.terragrunt-stack/all/app/code"], problems: [] });
+  });
+
   it("tie a template to the units made from it", async () => {
     expect(await affectedBy(STACKS, { "units/app/main.tf": "" })).toEqual([
       { id: APP, change: "changed", because: ["units/app/main.tf"] },

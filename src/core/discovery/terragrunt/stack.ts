@@ -81,6 +81,30 @@ export function expandStack(survey: Survey, directory: string): Stack {
       // The values are worked out now, so that the files they need count as the stack's.
       stringsIn(given);
       const chain = [...above, reader.findings, findings];
+      const file = block.type === "unit" ? "terragrunt.hcl" : STACK_FILE;
+      const isUnchecked = truthOf(valueIn(own, block, "no_validation")) === true;
+      const nested =
+        isUnchecked && template !== undefined && !survey.checkout.has(childOf(template, file))
+          ? holdersOf(survey, template)
+          : [];
+      // Terragrunt copies such a source whole, and finds the units or stacks inside it. The values do not reach them.
+      for (const { directory: inner, below, isStack } of nested) {
+        const copy = resolve(path, `./${below}`) ?? path;
+        stack.copies.set(copy, inner);
+        if (!isStack)
+          stack.units.push({
+            path: copy,
+            template: inner,
+            values: new Map(),
+            dependencies: [],
+            findings: chain,
+            place,
+          });
+        else if (templates.includes(inner) || templates.length > LIMITS.nesting)
+          fault("stacks hold each other in a cycle");
+        else expand(copy, [...templates, inner], undefined, chain);
+      }
+      if (nested.length > 0) continue;
       if (block.type === "unit")
         stack.units.push({
           path,
@@ -103,6 +127,19 @@ export function expandStack(survey: Survey, directory: string): Stack {
 
   expand(directory, [directory], undefined, []);
   return stack;
+}
+
+/** The units and stacks in or under `root`, each also as a path from there. */
+function holdersOf({ checkout }: Survey, root: string): { directory: string; below: string; isStack: boolean }[] {
+  const all = [root];
+  for (const directory of all) all.push(...(checkout.directories.get(directory)?.directories ?? []));
+  return all
+    .filter((directory) => checkout.directories.get(directory)?.hasTerragrunt)
+    .map((directory) => ({
+      directory,
+      below: root === "." ? directory : directory.slice(root.length + 1),
+      isStack: checkout.has(childOf(directory, STACK_FILE)),
+    }));
 }
 
 function destinationOf(directory: string, { part, block }: Found): string | undefined {
