@@ -24,7 +24,7 @@ const KEPT_PROOFS = 5;
 const KEPT_ATTEMPTS = 20;
 
 /** What the next stage goes by, once the layer is in sync as of this plan. */
-export function provenBy(layer: Layer, plan: LayerPlan): Pick<Layer, "proofs" | "failedAfterApply"> {
+export function provenBy(layer: Layer, plan: LayerPlan): Pick<Layer, "proofs" | "failedAfterApply" | "attempts"> {
   const { synced, proofs = [] } = layer;
   // A plan with no changes runs no hook, so it does not make up for one that failed.
   const hooksAreGone = synced?.provisioners[APPLY_HOOKS] !== undefined && !plan.provisioners[APPLY_HOOKS];
@@ -37,7 +37,12 @@ export function provenBy(layer: Layer, plan: LayerPlan): Pick<Layer, "proofs" | 
   const proof = { sequence, codeHash, pinned, at: layer.lastRun?.endedAt ?? plan.madeAt };
   // The same code with new values takes the last one's place: those values may be part of the same change.
   const earlier = proofs.at(-1)?.codeHash === codeHash ? proofs.slice(0, -1) : proofs;
-  return { proofs: [...earlier, proof].slice(-KEPT_PROOFS), failedAfterApply: undefined };
+  // Changes may have been merged while this one was being applied.
+  const attempts = layer.attempts && {
+    from: codeHash,
+    sequences: layer.attempts.sequences.filter((one) => one > sequence),
+  };
+  return { proofs: [...earlier, proof].slice(-KEPT_PROOFS), failedAfterApply: undefined, attempts };
 }
 
 /** Its proofs once this sync has changed its code. */

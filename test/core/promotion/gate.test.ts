@@ -1,10 +1,11 @@
 import { describe, expect, it } from "vitest";
 import { APPLY_HOOKS } from "../../../src/core/plans/plan.ts";
 import { approved } from "../../../src/core/scheduling/approval.ts";
+import { layerAfterRun } from "../../../src/core/scheduling/layer-after-run.ts";
 import type { Hold, Layer } from "../../../src/core/scheduling/layer.ts";
 import { nextStep } from "../../../src/core/scheduling/next-step.ts";
 import { surroundings } from "../../../src/core/scheduling/surroundings.ts";
-import { afterRun, assessedAs, atRest, failure, inSync, NOW, planned } from "../../support/layers.ts";
+import { afterRun, assessedAs, atRest, failure, inSync, NOW, planned, start } from "../../support/layers.ts";
 import { afterSync, applied, changed, HOUR, replanned, settled } from "../../support/stages.ts";
 
 const [staging, prod] = [settled("staging/app"), settled("prod/app")];
@@ -138,4 +139,12 @@ it("lets a module that floats move in staging first, and soak there", () => {
   const moved = replanned(before, 4, { ...at("1.1.0"), hasChanges: false });
   expect(stepOf(layer, moved, { stage: { soak: "2h" }, hour: 5 })).toMatchObject({ until: NOW + 6 * HOUR });
   expect(said(layer, moved)).toBe("apply");
+});
+
+it("holds prod after a revert to a change that passed while the reverted one was being merged", () => {
+  const { run, held } = start(planned(changed(staging, 2), {}, afterSync(2)), afterSync(2));
+  const passed = layerAfterRun(changed(held, 3), run, { outcome: "applied", outputsRead: true }, NOW);
+  const failed = afterRun(planned(passed, {}, afterSync(3)), failure(), afterSync(3));
+  const reverted = inSync(changed(failed, 4, {}, "v2"), {}, afterSync(4));
+  expect(said(waiting(3), reverted)).toMatch(/^promotion-held.*reverted/);
 });

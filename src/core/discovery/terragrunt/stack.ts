@@ -81,10 +81,10 @@ export function expandStack(survey: Survey, directory: string): Stack {
       // The values are worked out now, so that the files they need count as the stack's.
       stringsIn(given);
       const chain = [...above, reader.findings, findings];
-      const file = block.type === "unit" ? "terragrunt.hcl" : STACK_FILE;
+      const files = block.type === "unit" ? ["terragrunt.hcl", "terragrunt.hcl.json"] : [STACK_FILE];
       const isUnchecked = truthOf(valueIn(own, block, "no_validation")) === true;
       const nested =
-        isUnchecked && template !== undefined && !survey.checkout.has(childOf(template, file))
+        isUnchecked && template !== undefined && !files.some((file) => survey.checkout.has(childOf(template, file)))
           ? holdersOf(survey, template)
           : [];
       // Terragrunt copies such a source whole, and finds the units or stacks inside it. The values do not reach them.
