@@ -1,3 +1,5 @@
+import { matchesInOrder, type Step } from "../match-in-order.ts";
+
 const MAX_ALTERNATIVES = 256;
 
 /**
@@ -47,9 +49,6 @@ export function alternativesOf(glob: string): string[] | undefined {
   return done;
 }
 
-/** A test of one item, or "any": any number of items. */
-type Step = "any" | ((item: string) => boolean);
-
 function nameMatcher(pattern: string): Step {
   if (pattern === "**") return "any";
   if (!/[*?[\\]/.test(pattern)) return (name) => name === pattern;
@@ -64,17 +63,4 @@ function characterMatcher(piece: string): Step {
   if (members === undefined) return (character) => character === piece.replace(/^\\(?=.)/s, "");
   const ranges = [...members.matchAll(/(.)(?:-(.))?/gsu)];
   return (character) => ranges.some(([, low = "", high = low]) => character >= low && character <= high) === !negation;
-}
-
-/** On a mismatch only the last "any" takes one more item, so the work is at most the product of the two lengths. */
-function matchesInOrder(steps: readonly Step[], items: readonly string[]): boolean {
-  let [step, item, lastAny, resumeAt] = [0, 0, -1, 0];
-  while (item < items.length) {
-    const test = steps[step];
-    if (test === "any") [lastAny, resumeAt] = [step++, item];
-    else if (test?.(items[item] ?? "")) [step, item] = [step + 1, item + 1];
-    else if (lastAny < 0) return false;
-    else [step, item] = [lastAny + 1, ++resumeAt];
-  }
-  return steps.slice(step).every((rest) => rest === "any");
 }

@@ -1,5 +1,4 @@
-/** A star, or a test for one item: a character of a name, or a name of a path. */
-type Part = "*" | ((item: string) => boolean);
+import { matchesInOrder, type Step } from "../match-in-order.ts";
 
 const CLASSES: Readonly<Record<string, RegExp>> = {
   alnum: /[a-z0-9]/i,
@@ -26,29 +25,29 @@ export function wildmatch(pattern: string): (path: string) => boolean {
   // A slash inside brackets parts no names.
   const names = [""];
   for (const token of pattern.match(TOKEN) ?? []) names.push(/^\\?\/$/.test(token) ? "" : names.pop() + token);
-  const parts = names.flatMap((name, at): Part[] => {
+  const parts = names.flatMap((name, at): Step[] => {
     if (!/^\*\*+$/.test(name)) return [nameMatcher(name)];
-    return at === names.length - 1 ? [() => true, "*"] : ["*"];
+    return at === names.length - 1 ? [() => true, "any"] : ["any"];
   });
   const [only] = parts;
   if (parts.length === 1 && typeof only === "function") return (path) => !path.includes("/") && only(path);
-  return (path) => matches(parts, path.split("/"));
+  return (path) => matchesInOrder(parts, path.split("/"));
 }
 
 function nameMatcher(pattern: string): (name: string) => boolean {
   if (!/[*?[\\]/.test(pattern)) return (name) => name === pattern;
   const ending = /^\*([^*?[\\]*)$/.exec(pattern)?.[1];
   if (ending !== undefined) return (name) => name.endsWith(ending);
-  const parts = (asBytes(pattern).match(TOKEN) ?? []).map((token): Part => {
-    if (token.startsWith("*")) return "*";
+  const parts = (asBytes(pattern).match(TOKEN) ?? []).map((token): Step => {
+    if (token.startsWith("*")) return "any";
     if (token === "?") return () => true;
     if (token === "[" || token === "\\") return () => false;
     return token.startsWith("[") ? setMatcher(token) : (character) => character === token.at(-1);
   });
-  return (name) => matches(parts, asBytes(name));
+  return (name) => matchesInOrder(parts, asBytes(name));
 }
 
-function setMatcher(token: string): Part {
+function setMatcher(token: string): Step {
   const isNegated = /^\[[!^]/.test(token);
   const members = [...token.slice(isNegated ? 2 : 1, -1).matchAll(MEMBER)];
   return (character) =>
@@ -59,16 +58,3 @@ function setMatcher(token: string): Part {
 
 /** To git, `?` is one byte. */
 const asBytes = (text: string): string => (/^[ -~]*$/.test(text) ? text : Buffer.from(text).toString("latin1"));
-
-/** Only the last star ever needs to take more. */
-function matches(parts: readonly Part[], items: ArrayLike<string>): boolean {
-  let [part, item, star, resume] = [0, 0, -1, 0];
-  while (item < items.length) {
-    const next = parts[part];
-    if (next === "*") [star, resume] = [part++, item];
-    else if (next?.(items[item] ?? "")) [part, item] = [part + 1, item + 1];
-    else if (star < 0) return false;
-    else [part, item] = [star + 1, ++resume];
-  }
-  return parts.slice(part).every((rest) => rest === "*");
-}

@@ -53,7 +53,7 @@ const readAt = ({ outputsRead }: Layer): number => outputsRead?.at ?? Number.NEG
 export const wasReadSince = (layer: Layer, since: number): boolean => readAt(layer) >= since;
 
 /** Those that have not been read since then, and can be. */
-export function unreadSince(sources: readonly OutputSource[], since: number): OutputSource[] {
+function unreadSince(sources: readonly OutputSource[], since: number): OutputSource[] {
   return sources.filter(({ layer, obstacle }) => obstacle === undefined && !wasReadSince(layer, since));
 }
 
